@@ -1,0 +1,1 @@
+"""Typed YAML workflows, run on a fleet of Celery workers over Redis."""

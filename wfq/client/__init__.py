@@ -1,0 +1,1 @@
+"""Enqueue, wait and query: what the command line and other services call."""

@@ -1,0 +1,1 @@
+"""The rules, which are pure, and the coordinator service."""

@@ -1,0 +1,1 @@
+"""Everything stored: Redis keys, Lua transitions and runs.jsonl."""

@@ -1,0 +1,47 @@
+"""The fleet's configuration, as `wfq.toml` gives it. Durations are in milliseconds."""
+
+from dataclasses import dataclass, field
+
+from wfq.model.times import DAY, HOUR, MINUTE, SECOND
+
+
+@dataclass(frozen=True)
+class Periods:
+    attempt_lease: int = 15 * SECOND
+    service_lease: int = 5 * SECOND  # a coordinator's on a partition, and the active clock's
+    occurrence_lease: int = 5 * MINUTE
+    resend_after: int = 2 * SECOND  # how long a hint may be out of its queue and unclaimed
+    on_time: int = 90 * SECOND
+    silent_after: int = 10 * MINUTE
+    max_wait: int = 24 * HOUR  # for a step that has worker needs and sets none
+
+
+@dataclass(frozen=True)
+class Retention:
+    keys: int = 90 * DAY
+    values: int = 7 * DAY
+    failed_values: int = 14 * DAY
+    confidential_values: int = 5 * MINUTE
+
+
+@dataclass(frozen=True)
+class Ceilings:
+    concurrency: int = 64
+    max_concurrent_runs: int = 10
+    queue_size: int = 10_000
+
+
+@dataclass(frozen=True)
+class Authority:
+    """A standing approval for these effects in these workflows."""
+
+    workflows: tuple[str, ...]
+    effects: tuple[str, ...]
+
+
+@dataclass(frozen=True)
+class Config:
+    periods: Periods = Periods()
+    retention: Retention = Retention()
+    ceilings: Ceilings = Ceilings()
+    authorities: dict[str, Authority] = field(default_factory=dict)

@@ -1,0 +1,44 @@
+"""Errors that a person can mend. Each message names the place, the cause and the mend."""
+
+from typing import Any, Literal
+
+Refusal = Literal[
+    "invalid", "not-runnable", "input", "duplicate-occurrence", "budget", "paused", "busy"
+]
+
+
+class WfqError(Exception):
+    """The base of wfq's errors. The command line prints one with no traceback."""
+
+
+class FleetUnavailable(WfqError):
+    """There is no fleet to talk to, or its Redis does not answer."""
+
+
+class UnknownRun(WfqError):
+    """No run has this id, or several start with this prefix."""
+
+
+class Refused(WfqError):
+    """A run was not accepted, and nothing was started."""
+
+    def __init__(self, reason: Refusal, message: str, run_id: str | None = None) -> None:
+        super().__init__(reason, message, run_id)
+        self.reason = reason
+        self.run_id = run_id
+
+    def __str__(self) -> str:
+        return str(self.args[1])
+
+
+class RunFailed(WfqError):
+    """A run ended without succeeding. `report` is what `wfq inspect --json` prints."""
+
+    def __init__(self, message: str, report: dict[str, Any]) -> None:
+        super().__init__(message, report)
+        self.report = report
+        self.run_id: str = report["run_id"]
+        self.status: str = report["status"]
+
+    def __str__(self) -> str:
+        return str(self.args[0])

@@ -1,0 +1,133 @@
+"""A plan: a valid definition with its defaults filled in and its contracts looked up.
+
+Plans are stored in bundles, so a deployed workflow keeps its meaning whatever later releases
+make of its text. A new field needs a default, and a field is never renamed.
+"""
+
+from dataclasses import dataclass, field
+from functools import cached_property
+from typing import Literal
+
+from wfq.model.needs import queue_of
+from wfq.model.schemas import Schema
+from wfq.model.times import MINUTE
+from wfq.model.values import Json
+
+DataClass = Literal["public", "internal", "confidential", "restricted"]
+Severity = Literal["critical", "high", "normal"]
+
+DEFAULT_TIMEOUT = 10 * MINUTE
+
+
+@dataclass(frozen=True)
+class Command:
+    argv: tuple[str, ...]
+    env_names: tuple[str, ...] = ()
+    env_values: dict[str, str] = field(default_factory=dict)
+    kind: Literal["command"] = "command"
+
+
+@dataclass(frozen=True)
+class Action:
+    name: str
+    folder: str  # holds action.py; relative to the bundle's root
+    kind: Literal["action"] = "action"
+
+
+@dataclass(frozen=True)
+class Condition:
+    ref: str
+    equals: Json
+
+
+@dataclass(frozen=True)
+class Step:
+    id: str
+    work: Command | Action
+    needs: tuple[str, ...] = ()
+    worker_needs: tuple[str, ...] = ()
+    mapping: Json = field(default_factory=lambda: {"$ref": "input"})
+    when: Condition | None = None
+    input_schema: Json = True
+    output_schema: Json = True
+    safe: bool = False  # safe to repeat when its worker is lost
+    authorities: tuple[str, ...] = ()
+    timeout_ms: int = DEFAULT_TIMEOUT
+    max_wait_ms: int | None = None
+    retries: int = 0
+    retry_delay_ms: int = 0
+    retry_backoff: Literal["fixed", "exponential"] = "fixed"
+    retry_delay_max_ms: int | None = None
+    retry_on_timeout: bool = False
+    on_error: Literal["stop", "continue"] = "stop"
+
+    @cached_property
+    def queue(self) -> str:
+        return queue_of(self.worker_needs)
+
+    @cached_property
+    def input(self) -> Schema:
+        return Schema(self.input_schema)
+
+    @cached_property
+    def output(self) -> Schema:
+        return Schema(self.output_schema)
+
+
+@dataclass(frozen=True)
+class TimeTrigger:
+    """An enabled schedule (`cron`, `timezone`), interval (`minutes`) or once (`at`, as written)."""
+
+    type: Literal["schedule", "interval", "once"]
+    cron: str = ""
+    timezone: str = ""
+    minutes: int = 0
+    at: str = ""
+    missed_run: Literal["skip", "once"] = "skip"
+    grace_minutes: int | None = None
+
+
+@dataclass(frozen=True)
+class Plan:
+    name: str
+    steps: dict[str, Step]  # in the order written
+    definition_path: str = ""  # relative to the home, which is the bundle's root
+    definition_hash: str = ""
+    runs_on: Literal["local", "cloud"] = "local"
+    data_class: DataClass = "internal"
+    enabled: bool = True
+    alert: Severity = "normal"
+    concurrency: int = 1
+    deadline_ms: int | None = None
+    max_concurrent_runs: int = 1
+    queue_size: int | None = None  # None where the definition does not say
+    secrets: tuple[str, ...] = ()
+    input_schema: Json = True
+    output_schema: Json = True
+    has_result: bool = False  # null is a mapping too
+    result: Json = None
+    triggers: tuple[TimeTrigger, ...] = ()
+
+    @property
+    def confidential(self) -> bool:
+        return self.data_class in ("confidential", "restricted")
+
+    @cached_property
+    def input(self) -> Schema:
+        return Schema(self.input_schema)
+
+    @cached_property
+    def output(self) -> Schema:
+        return Schema(self.output_schema)
+
+    @cached_property
+    def first_steps(self) -> list[Step]:
+        return [step for step in self.steps.values() if not step.needs]
+
+    @cached_property
+    def dependants(self) -> dict[str, list[Step]]:
+        found: dict[str, list[Step]] = {name: [] for name in self.steps}
+        for step in self.steps.values():
+            for need in step.needs:
+                found[need].append(step)
+        return found

@@ -1,0 +1,1 @@
+"""Occurrence arithmetic, which is pure, and the clock service."""

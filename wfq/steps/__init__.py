@@ -1,0 +1,1 @@
+"""One executor per step kind. Nothing here knows Celery or Redis."""
