@@ -1,0 +1,121 @@
+"""What an attempt's fate means for its step: success, another attempt, or failure.
+
+Only a step that is safe to repeat is ever dispatched twice. Any other step that may have begun,
+and did not say how it ended, has an unknown outcome, and only a person takes it further.
+"""
+
+import json
+
+from wfq.engine import graph
+from wfq.engine.turn import Turn
+from wfq.model import values
+from wfq.model.effects import SetTimer
+from wfq.model.events import AttemptEnded
+from wfq.model.needs import describe_worker
+from wfq.model.plan import Step
+from wfq.model.times import format_duration
+
+MAX_LOSSES = 5
+
+
+def settle(turn: Turn, event: AttemptEnded) -> None:
+    instance = event.instance
+    known = turn.peek(instance)
+    if known is None or known.status != "dispatched" or known.attempts != event.number:
+        return
+    state = turn.edit(instance)
+    step = turn.plan.steps[state.step]
+    if event.fate in ("withdrawn", "expired"):
+        state.attempts -= 1
+    else:
+        state.worker, state.ended_at = event.worker, event.ended_at
+        state.started_at = state.started_at or event.claimed_at
+        state.stderr = event.stderr if event.stderr and not turn.plan.confidential else None
+        state.timed_out = event.fate == "timed_out"
+
+    match event.fate:
+        case "succeeded":
+            _accept(turn, instance, step, event.output)
+        case "failed":
+            _retry_or_fail(turn, instance, step, event.error)
+        case "timed_out":
+            _time_out(turn, instance, step)
+        case "lost":
+            _lose(turn, instance, step)
+        case "cut" if not step.safe:
+            _fail_unknown(turn, instance, f"it was cut off on worker {event.worker}")
+        case "cut" | "withdrawn":
+            graph.end(turn, instance, "skipped")
+        case "expired":
+            waited = format_duration(step.max_wait_ms or 0)
+            error = f"it waited its max_wait of {waited} for {describe_worker(step.queue)}"
+            turn.alert("max_wait", f"Step {instance} failed: {error}. Start such a worker.")
+            graph.fail(turn, instance, error)
+
+
+def _accept(turn: Turn, instance: str, step: Step, output: bytes) -> None:
+    value = json.loads(output)
+    if misfit := step.output.misfit(value, "output"):
+        graph.fail(turn, instance, misfit.line, misfit.detail)
+        return
+    state = turn.edit(instance)
+    state.output, state.output_digest, state.error = value, values.digest(value), None
+    graph.end(turn, instance, "succeeded")
+
+
+def _retry_or_fail(turn: Turn, instance: str, step: Step, error: str) -> None:
+    state = turn.edit(instance)
+    failures = state.attempts - state.losses
+    if failures > step.retries or _cut_short(turn):
+        graph.fail(turn, instance, error)
+        return
+    state.error = graph.one_line(error)
+    delay = step.retry_delay_ms
+    if step.retry_backoff == "exponential":
+        delay *= 2 ** (failures - 1)
+        if step.retry_delay_max_ms is not None:
+            delay = min(delay, step.retry_delay_max_ms)
+    if delay:
+        state.status, state.retry_at = "delayed", turn.now + delay
+        turn.emit(SetTimer(graph.RETRY + instance, state.retry_at))
+    else:
+        graph.dispatch(turn, instance)
+
+
+def _time_out(turn: Turn, instance: str, step: Step) -> None:
+    error = f"it timed out after {format_duration(step.timeout_ms)}"
+    if not step.safe:
+        _fail_unknown(turn, instance, error)
+    elif step.retry_on_timeout:
+        _retry_or_fail(turn, instance, step, error)
+    else:
+        graph.fail(turn, instance, error)
+
+
+def _lose(turn: Turn, instance: str, step: Step) -> None:
+    state = turn.edit(instance)
+    state.losses += 1
+    if not step.safe:
+        cause = f"worker {state.worker} was lost while it ran"
+        graph.worsen(turn, "abandoned", f"The outcome of step {instance} is unknown: {cause}")
+        _fail_unknown(turn, instance, cause)
+    elif _cut_short(turn):
+        graph.end(turn, instance, "skipped")
+    elif state.losses >= MAX_LOSSES:
+        graph.fail(turn, instance, f"its worker was lost {MAX_LOSSES} times, last {state.worker}")
+    else:
+        graph.dispatch(turn, instance)
+
+
+def _fail_unknown(turn: Turn, instance: str, cause: str) -> None:
+    turn.edit(instance).outcome_unknown = True
+    turn.alert(
+        "outcome_unknown",
+        f"The outcome of step {instance} is unknown: {cause}. It is not safe to repeat, so check "
+        "whether it took effect before running the workflow again.",
+    )
+    graph.fail(turn, instance, f"{cause}, and whether it took effect is unknown")
+
+
+def _cut_short(turn: Turn) -> bool:
+    return turn.progress.status in ("stopped", "timed_out")

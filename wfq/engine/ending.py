@@ -1,0 +1,94 @@
+"""The end of a run: its result, and its ledger line."""
+
+from wfq.engine import graph
+from wfq.engine.turn import Turn
+from wfq.model import values
+from wfq.model.effects import LEDGER_SCHEMA, ClearTimer, Finish, LedgerLine, StepLine
+from wfq.model.plan import Step
+from wfq.model.references import MissingPath, substitute
+from wfq.model.runs import DEADLINE, StepState
+from wfq.model.times import format_instant
+from wfq.model.values import Json
+
+
+def finish(turn: Turn) -> None:
+    """End a run that has nothing in flight and nothing left to start."""
+    plan, progress = turn.plan, turn.progress
+    for name in plan.steps:
+        if (state := turn.peek(name)) is None or not state.ended:
+            turn.edit(name).status = "skipped"
+    if progress.status == "succeeded" and (error := _build_result(turn)):
+        graph.worsen(turn, "failed", error)
+    if progress.status not in ("succeeded", "stopped") and not progress.alerted:
+        turn.alert("run_failed", progress.error or "The run failed")
+    if plan.deadline_ms is not None:
+        turn.emit(ClearTimer(DEADLINE))
+    progress.finished_at = turn.now
+    turn.emit(Finish(_ledger_line(turn), plan.confidential))
+
+
+def _build_result(turn: Turn) -> str | None:
+    """Set the run's output, or give the reason why it has none."""
+    plan = turn.plan
+    try:
+        result = substitute(plan.result, turn.resolve) if plan.has_result else _last_outputs(turn)
+        values.encode(result)
+    except MissingPath as missing:
+        return f"The result cannot be built: {missing}"
+    except values.NotJson as error:
+        return f"The result cannot be returned: {error}"
+    if misfit := plan.output.misfit(result, "result"):
+        return f"The result does not fit the output schema: {misfit.line}"
+    turn.progress.output = result
+    return None
+
+
+def _last_outputs(turn: Turn) -> Json:
+    last = (turn.peek(name) for name, others in turn.plan.dependants.items() if not others)
+    return {state.step: state.output for state in last if state and state.status == "succeeded"}
+
+
+def _ledger_line(turn: Turn) -> LedgerLine:
+    plan, progress, origin = turn.plan, turn.progress, turn.run.origin
+    states = dict(turn.instances())
+    in_order = [*plan.steps, *(instance for instance in states if instance not in plan.steps)]
+    return {
+        "schema": LEDGER_SCHEMA,
+        "run_id": turn.run.id,
+        "workflow": origin.workflow,
+        "definition_path": plan.definition_path or None,
+        "definition_hash": plan.definition_hash or None,
+        "trigger": origin.trigger,
+        "occurrence_key": origin.occurrence_key,
+        "data_class": plan.data_class,
+        "runs_on": plan.runs_on,
+        "started_at": format_instant(progress.started_at or turn.now),
+        "finished_at": format_instant(turn.now),
+        "status": progress.status,
+        "error": progress.error,
+        "steps": {
+            instance: _step_line(states[instance], plan.steps.get(states[instance].step))
+            for instance in in_order
+        },
+        "output_digest": values.digest(progress.output) if progress.status == "succeeded" else None,
+    }
+
+
+def _step_line(state: StepState, step: Step | None) -> StepLine:
+    line: StepLine = {"status": state.status, "attempts": state.attempts}
+    if state.started_at is not None:
+        line["started_at"] = format_instant(state.started_at)
+        line["duration_ms"] = (state.ended_at or state.started_at) - state.started_at
+    if state.output_digest:
+        line["output_digest"] = state.output_digest
+    if state.error:
+        line["error"] = state.error
+    if state.timed_out:
+        line["timed_out"] = True
+    if state.outcome_unknown:
+        line["outcome_unknown"] = True
+    if state.worker:
+        line["worker"] = state.worker
+    if step and step.authorities and state.attempts:
+        line["authority"] = list(step.authorities)
+    return line

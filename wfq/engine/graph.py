@@ -1,0 +1,155 @@
+"""Moves through a run's graph: which steps become ready, start, or are skipped.
+
+A step is decided once, when the last of its needs ends. From its first dispatch to its end, retry
+delays included, it holds one of the run's `concurrency` places.
+"""
+
+import uuid
+
+from wfq.engine.turn import Turn
+from wfq.model import values
+from wfq.model.effects import Cancel, ClearTimer, Dispatch
+from wfq.model.plan import Step
+from wfq.model.references import MissingPath, substitute
+from wfq.model.runs import EndStatus, StepStatus
+
+MAX_ERROR = 300
+MAX_STDERR = 4096
+RETRY = "retry:"
+
+_KEY_NAMESPACE = uuid.UUID("0b9c4f0e-6f7d-4c53-9a41-77d1f3a5e2c8")
+# A later ending replaces an earlier one only if it ranks higher.
+_RANK = {"succeeded": 0, "failed": 1, "abandoned": 2, "timed_out": 3, "stopped": 3}
+
+
+def consider(turn: Turn, step: Step) -> None:
+    """Decide a step whose needs have all ended, and then each step that this decides in turn."""
+    undecided = [step]
+    while undecided and not turn.progress.halted:
+        step = undecided.pop()
+        state = turn.edit(step.id)
+        try:
+            wanted = not state.blocked and _condition_holds(turn, step)
+        except MissingPath as missing:
+            record_failure(turn, step.id, f"when: {missing}")
+        else:
+            if wanted:
+                _push_ready(turn, step.id)
+                continue
+            state.status = "skipped"
+        undecided += _release_dependants(turn, step.id)
+
+
+def fill(turn: Turn) -> None:
+    """Start ready steps, oldest first, while the run has places."""
+    progress = turn.progress
+    while (
+        not progress.halted
+        and (instance := progress.first_ready) is not None
+        and progress.in_flight < turn.plan.concurrency
+    ):
+        state = turn.edit(instance)
+        progress.first_ready, state.next_ready = state.next_ready, None
+        if progress.first_ready is None:
+            progress.last_ready = None
+        progress.in_flight += 1
+        dispatch(turn, instance)
+
+
+def dispatch(turn: Turn, instance: str) -> None:
+    """Send the next attempt of an instance that holds a place, or fail it for its input."""
+    state = turn.edit(instance)
+    step = turn.plan.steps[state.step]
+    try:
+        value = substitute(step.mapping, turn.resolve)
+        data = values.encode(value)
+    except MissingPath as missing:
+        return fail(turn, instance, f"with: {missing}")
+    except values.NotJson as error:
+        return fail(turn, instance, f"its input cannot be passed on: {error}")
+    if misfit := step.input.misfit(value, "input"):
+        return fail(turn, instance, misfit.line, misfit.detail)
+
+    state.status, state.retry_at = "dispatched", None
+    state.attempts += 1
+    origin = turn.run.origin
+    identity = "\n".join((origin.workflow, instance, values.digest(value), origin.occurrence_key))
+    max_wait = step.max_wait_ms
+    if max_wait is not None and not step.needs and state.attempts == 1:
+        max_wait = max(0, max_wait - origin.waited_ms)
+    key = str(uuid.uuid5(_KEY_NAMESPACE, identity))
+    return turn.emit(Dispatch(turn.attempt(instance, state), step, data, key, max_wait))
+
+
+def end(turn: Turn, instance: str, status: StepStatus) -> None:
+    """End an instance that holds a place."""
+    turn.edit(instance).status = status
+    turn.progress.in_flight -= 1
+    for step in _release_dependants(turn, instance):
+        consider(turn, step)
+
+
+def fail(turn: Turn, instance: str, error: str, detail: str = "") -> None:
+    """Fail an instance that holds a place. `detail` may quote values, and joins its stderr."""
+    state = turn.edit(instance)
+    if detail and detail != error and not turn.plan.confidential:
+        state.stderr = f"{state.stderr or ''}\n{detail}".strip()[-MAX_STDERR:]
+    record_failure(turn, instance, error)
+    end(turn, instance, "failed")
+
+
+def record_failure(turn: Turn, instance: str, error: str) -> None:
+    state = turn.edit(instance)
+    state.status, state.error = "failed", one_line(error)
+    worsen(turn, "failed", f"Step {instance} failed: {error}")
+    if turn.plan.steps[state.step].on_error == "stop" and not turn.progress.halted:
+        halt(turn, cut=False)
+
+
+def worsen(turn: Turn, status: EndStatus, error: str) -> None:
+    if _RANK[status] > _RANK[turn.progress.status]:
+        turn.progress.status, turn.progress.error = status, one_line(error)
+
+
+def halt(turn: Turn, *, cut: bool) -> None:
+    """Start nothing more. Steps that have begun go on to their end, unless they are `cut`."""
+    turn.progress.halted = True
+    for instance, state in turn.instances():
+        if state.status == "dispatched" and (cut or state.attempts == 1):
+            turn.emit(Cancel(turn.attempt(instance, state), even_if_claimed=cut))
+        elif state.status == "delayed" and cut:
+            turn.emit(ClearTimer(RETRY + instance))
+            turn.edit(instance).retry_at = None
+            end(turn, instance, "skipped")
+
+
+def one_line(error: str) -> str:
+    line = " ".join(error.split())
+    return line if len(line) <= MAX_ERROR else line[: MAX_ERROR - 3] + "..."
+
+
+def _condition_holds(turn: Turn, step: Step) -> bool:
+    return step.when is None or values.equal(turn.resolve(step.when.ref), step.when.equals)
+
+
+def _push_ready(turn: Turn, instance: str) -> None:
+    progress = turn.progress
+    turn.edit(instance).status = "ready"
+    if progress.last_ready is None:
+        progress.first_ready = instance
+    else:
+        turn.edit(progress.last_ready).next_ready = instance
+    progress.last_ready = instance
+
+
+def _release_dependants(turn: Turn, instance: str) -> list[Step]:
+    """Count an ended instance against the steps that need it, and give those it completes."""
+    ended = turn.edit(instance)
+    completed = []
+    for step in turn.plan.dependants[ended.step]:
+        state = turn.edit(step.id)
+        state.needs_ended += 1
+        state.blocked |= ended.status != "succeeded"
+        if state.needs_ended == len(step.needs):
+            completed.append(step)
+    return completed

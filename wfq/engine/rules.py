@@ -1,0 +1,85 @@
+"""The engine: one event in, one change out.
+
+Nothing here does I/O, reads a clock or draws a random number, and the state passed in is left as
+it was. An event that is repeated or out of date changes nothing. The cost follows the steps that
+the event touches; only halting and finishing look at the whole run.
+"""
+
+from wfq.engine import attempts, ending, graph
+from wfq.engine.turn import Turn
+from wfq.model.effects import Cancel, Change, ClearTimer, SetTimer
+from wfq.model.events import Admitted, AttemptEnded, Event, StopRequested, TimerFired
+from wfq.model.plan import Plan
+from wfq.model.runs import DEADLINE, RunState
+from wfq.model.times import format_duration
+
+
+def advance(plan: Plan, run: RunState, event: Event, now: int) -> Change:
+    turn = Turn(plan, run, now)
+    progress = turn.progress
+    if progress.finished_at is not None:
+        return turn.change
+
+    match event:
+        case Admitted() if progress.started_at is None:
+            _start(turn)
+        case StopRequested():
+            graph.worsen(turn, "stopped", "The run was stopped")
+            graph.halt(turn, cut=True)
+        case TimerFired():
+            _fire(turn, event.timer)
+        case AttemptEnded():
+            attempts.settle(turn, event)
+
+    graph.fill(turn)
+    if progress.in_flight == 0 and (progress.started_at is not None or progress.halted):
+        ending.finish(turn)
+    return turn.change
+
+
+def break_off(plan: Plan | None, run: RunState, cause: str, now: int) -> Change:
+    """Fail a run that `advance` cannot move, leaning on as little of its plan as possible."""
+    # Without a plan the data class is unknown, and the values are treated as the most private.
+    known = plan or Plan(run.origin.workflow, {}, data_class="restricted")
+    turn = Turn(known, run, now)
+    if turn.progress.finished_at is not None:
+        return turn.change
+    for instance, state in turn.instances():
+        if state.status == "dispatched":
+            turn.emit(Cancel(turn.attempt(instance, state), even_if_claimed=True))
+            step = known.steps.get(state.step)
+            cut = turn.edit(instance)
+            cut.status, cut.error = "failed", "wfq could not go on with this run"
+            cut.outcome_unknown = step is None or not step.safe
+        elif not state.ended:
+            turn.emit(ClearTimer(graph.RETRY + instance))
+            turn.edit(instance).status = "skipped"
+    message = f"wfq could not go on with this run: {cause}"
+    graph.worsen(turn, "failed", message)
+    turn.alert("engine_error", message)
+    ending.finish(turn)
+    return turn.change
+
+
+def _start(turn: Turn) -> None:
+    plan = turn.plan
+    turn.progress.started_at = turn.now
+    if misfit := plan.input.misfit(turn.run.input, "input"):
+        graph.worsen(turn, "failed", f"The input does not fit its schema: {misfit.line}")
+        return
+    if plan.deadline_ms is not None:
+        turn.emit(SetTimer(DEADLINE, turn.now + plan.deadline_ms))
+    for step in plan.first_steps:
+        graph.consider(turn, step)
+
+
+def _fire(turn: Turn, timer: str) -> None:
+    if timer == DEADLINE:
+        deadline = format_duration(turn.plan.deadline_ms or 0)
+        graph.worsen(turn, "timed_out", f"The run passed its deadline of {deadline}")
+        graph.halt(turn, cut=True)
+        return
+    instance = timer.removeprefix(graph.RETRY)
+    state = turn.peek(instance)
+    if state and state.retry_at is not None and state.retry_at <= turn.now:
+        graph.dispatch(turn, instance)

@@ -1,0 +1,113 @@
+"""Effects: what the engine asks of its driver, to be committed with the state that caused them."""
+
+from dataclasses import dataclass, field
+from typing import Literal, NotRequired, TypeAlias, TypedDict
+
+from wfq.model.plan import Severity, Step
+from wfq.model.runs import AttemptId, EndStatus, Progress, RunState, StepState
+
+LEDGER_SCHEMA = 1
+
+AlertKind = Literal[
+    "run_failed",
+    "max_wait",
+    "outcome_unknown",
+    "engine_error",
+    "occurrence_failed",
+    "worker_silent",
+    "worker_back",
+    "no_worker",
+    "redis_behind",
+]
+
+
+class StepLine(TypedDict):
+    status: str
+    attempts: int
+    started_at: NotRequired[str]
+    duration_ms: NotRequired[int]
+    output_digest: NotRequired[str]
+    error: NotRequired[str]
+    timed_out: NotRequired[bool]
+    outcome_unknown: NotRequired[bool]
+    worker: NotRequired[str]
+    authority: NotRequired[list[str]]
+
+
+class LedgerLine(TypedDict):
+    """The record of an ended run: identities, statuses and digests, and never a value."""
+
+    schema: int
+    run_id: str
+    workflow: str
+    definition_path: str | None
+    definition_hash: str | None
+    trigger: str
+    occurrence_key: str
+    data_class: str | None
+    runs_on: str | None
+    started_at: str
+    finished_at: str
+    status: EndStatus
+    error: str | None
+    steps: dict[str, StepLine]
+    output_digest: str | None
+
+
+@dataclass(frozen=True, slots=True)
+class Dispatch:
+    attempt: AttemptId
+    step: Step
+    input: bytes
+    idempotency_key: str
+    max_wait_ms: int | None
+
+
+@dataclass(frozen=True, slots=True)
+class Cancel:
+    """Ask for an attempt's end. Its fate comes back as an event, unless a report came first."""
+
+    attempt: AttemptId
+    even_if_claimed: bool
+
+
+@dataclass(frozen=True, slots=True)
+class SetTimer:
+    timer: str
+    at: int
+
+
+@dataclass(frozen=True, slots=True)
+class ClearTimer:
+    timer: str
+
+
+@dataclass(frozen=True, slots=True)
+class Alert:
+    kind: AlertKind
+    message: str
+    severity: Severity = "normal"
+    workflow: str | None = None
+    run_id: str | None = None
+
+
+@dataclass(frozen=True, slots=True)
+class Finish:
+    line: LedgerLine
+    confidential: bool
+
+
+Effect: TypeAlias = Dispatch | Cancel | SetTimer | ClearTimer | Alert | Finish
+
+
+@dataclass(slots=True)
+class Change:
+    """What one event does to a run: its new progress, the instances touched, and the effects."""
+
+    progress: Progress
+    steps: dict[str, StepState] = field(default_factory=dict)
+    effects: list[Effect] = field(default_factory=list)
+
+    def apply_to(self, run: RunState) -> None:
+        run.progress = self.progress
+        run.steps.update(self.steps)

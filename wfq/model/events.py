@@ -1,0 +1,51 @@
+"""Events: all that can happen to a run. The engine learns of the world through nothing else."""
+
+from dataclasses import dataclass
+from typing import Literal, TypeAlias
+
+Fate = Literal[
+    "succeeded",
+    "failed",
+    "timed_out",
+    "lost",  # claimed, and its worker will not say how it ended
+    "cut",  # claimed, then cancelled
+    "withdrawn",  # cancelled before any claim
+    "expired",  # not claimed within max_wait
+]
+
+
+@dataclass(frozen=True, slots=True)
+class Admitted:
+    """The run has a slot."""
+
+    run: str
+
+
+@dataclass(frozen=True, slots=True)
+class StopRequested:
+    run: str
+
+
+@dataclass(frozen=True, slots=True)
+class TimerFired:
+    run: str
+    timer: str
+
+
+@dataclass(frozen=True, slots=True)
+class AttemptEnded:
+    """Each dispatch gets exactly one of these, from whoever won the race for its record."""
+
+    run: str
+    instance: str
+    number: int
+    fate: Fate
+    worker: str | None = None
+    claimed_at: int | None = None
+    ended_at: int | None = None
+    output: bytes = b""
+    error: str = ""
+    stderr: str = ""
+
+
+Event: TypeAlias = Admitted | StopRequested | TimerFired | AttemptEnded

@@ -1,0 +1,96 @@
+"""The state of a run. It is stored as it stands here, so a field is never renamed."""
+
+from dataclasses import dataclass, field
+from typing import Literal, NamedTuple
+
+from wfq.model.values import Json
+
+EndStatus = Literal["succeeded", "failed", "abandoned", "timed_out", "stopped", "dropped"]
+StepStatus = Literal["pending", "ready", "dispatched", "delayed", "succeeded", "failed", "skipped"]
+
+END_STATUSES = ("succeeded", "failed", "abandoned", "timed_out", "stopped", "dropped")
+TRIGGER_TYPES = ("manual", "schedule", "interval", "once", "event", "after", "queue")
+DEADLINE = "deadline"
+
+
+class AttemptId(NamedTuple):
+    """One dispatch of one step instance. A step that runs once is its own only instance."""
+
+    run: str
+    instance: str
+    number: int
+
+    def __str__(self) -> str:
+        return f"{self.run}:{self.instance}:{self.number}"
+
+    @staticmethod
+    def parse(text: str) -> "AttemptId":
+        run, instance, number = text.split(":")
+        return AttemptId(run, instance, int(number))
+
+
+@dataclass(frozen=True, slots=True)
+class Origin:
+    """What started a run. Fixed at admission."""
+
+    workflow: str
+    bundle: str
+    occurrence_key: str
+    trigger: str = "manual"
+    scheduled_for: int | None = None
+    waited_ms: int = 0  # spent as a waiting occurrence; counts toward the first steps' max_wait
+
+
+@dataclass(slots=True)
+class StepState:
+    """One step instance. An instance that no event has touched has no stored state."""
+
+    step: str
+    status: StepStatus = "pending"
+    needs_ended: int = 0
+    blocked: bool = False  # a need failed or was skipped
+    next_ready: str | None = None
+    attempts: int = 0
+    losses: int = 0
+    retry_at: int | None = None
+    started_at: int | None = None
+    ended_at: int | None = None
+    worker: str | None = None
+    output: Json = None
+    output_digest: str | None = None
+    error: str | None = None
+    stderr: str | None = None
+    timed_out: bool = False
+    outcome_unknown: bool = False
+
+    @property
+    def ended(self) -> bool:
+        return self.status in ("succeeded", "failed", "skipped")
+
+
+@dataclass(slots=True)
+class Progress:
+    """The part of a run's state that is no one step's. Its size does not grow with the run.
+
+    Instances that wait only for `concurrency` form a list, linked through `next_ready`.
+    """
+
+    started_at: int | None = None
+    finished_at: int | None = None
+    in_flight: int = 0
+    first_ready: str | None = None
+    last_ready: str | None = None
+    status: EndStatus = "succeeded"  # how the run ends unless something worse happens
+    halted: bool = False  # no further step starts
+    error: str | None = None
+    alerted: bool = False
+    output: Json = None
+
+
+@dataclass(slots=True)
+class RunState:
+    id: str
+    origin: Origin
+    input: Json
+    progress: Progress = field(default_factory=Progress)
+    steps: dict[str, StepState] = field(default_factory=dict)  # by instance
