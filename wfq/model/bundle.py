@@ -63,6 +63,6 @@ class Bundle:
 
 @cache
 def _manifests() -> "TypeAdapter[Manifest]":
-    from pydantic import TypeAdapter  # A client enqueues without paying for this import.
+    from pydantic import TypeAdapter  # Slow to import, and most commands never need it.
 
     return TypeAdapter(Manifest)

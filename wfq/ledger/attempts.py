@@ -1,0 +1,87 @@
+"""Attempt leases.
+
+A claim gives one worker a token. Only that token renews or reports, so a worker that wakes after
+its attempt was given away changes nothing. The worker makes the token, so a claim whose reply was
+lost can be sent again. Redis's clock judges expiry.
+"""
+
+import json
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass
+from itertools import chain
+
+from wfq.ledger.members import Member
+from wfq.ledger.store import Store
+from wfq.model.outcome import Outcome
+from wfq.model.runs import AttemptId
+
+
+@dataclass(frozen=True, slots=True)
+class Claim:
+    lease_ms: int
+    input: bytes
+    bundle: str
+    step: str
+    occurrence_key: str
+    idempotency_key: str
+
+
+@dataclass(frozen=True, slots=True)
+class Renewal:
+    beat_ms: int
+    gone: list[str]  # tokens whose attempts were stopped or given away
+    queues: list[str]
+
+
+@dataclass(frozen=True, slots=True)
+class Standing:
+    """A live attempt's record, as far as it tells a person what the step waits for."""
+
+    state: str
+    worker: str | None
+    claimed_at: int | None
+    unknown_until: int | None
+
+
+def claim(store: Store, attempt: str, token: str, worker: Member) -> Claim | None:
+    """None if the attempt is taken, has ended, or needs what this worker does not offer."""
+    reply = store.run("claim_attempt", attempt, token, worker.details)
+    return Claim(reply[0], reply[2], **json.loads(reply[1])) if reply else None
+
+
+def renew(store: Store, worker: Member, held: Mapping[str, str]) -> Renewal:
+    """Check in, and renew these attempts, given by token."""
+    pairs = chain.from_iterable((attempt, token) for token, attempt in held.items())
+    beat, gone, queues = store.run("renew_attempts", worker.details, *pairs)
+    return Renewal(beat, [token.decode() for token in gone], [queue.decode() for queue in queues])
+
+
+def report(store: Store, attempt: str, token: str, outcome: Outcome) -> str:
+    """Gives `recorded`, `late` or `stale`."""
+    fate = "lost" if outcome.status == "dropped" else outcome.status
+    texts = [text.encode(errors="replace") for text in (outcome.error, outcome.stderr)]
+    return str(store.run("report_attempt", attempt, token, fate, outcome.output, *texts).decode())
+
+
+def resend_hints(store: Store) -> int:
+    return int(store.run("resend_hints"))
+
+
+def standings(store: Store, attempts: Sequence[AttemptId]) -> dict[str, Standing]:
+    """By instance. An attempt that has just ended has none."""
+    names = ("state", "worker", "claimed_at", "unknown_until")
+    replies = store.call_each(("HMGET", store.key("attempt", str(a)), *names) for a in attempts)
+    return {
+        attempt.instance: Standing(
+            state.decode(), worker and worker.decode(), at and int(at), until and int(until)
+        )
+        for attempt, (state, worker, at, until) in zip(attempts, replies, strict=True)
+        if state
+    }
+
+
+def queue_depths(store: Store) -> dict[str, int]:
+    """How many attempts wait for a worker in each queue."""
+    queues = sorted(queue.decode() for queue in store.call("SMEMBERS", store.key("queues")))
+    depths = store.call_each(("ZCARD", store.key("unclaimed", queue)) for queue in queues)
+    return dict(zip(queues, depths, strict=True))

@@ -1,0 +1,46 @@
+"""Bundles in Redis: manifests and file contents, each stored once under its hash."""
+
+from collections.abc import Collection
+from functools import lru_cache
+
+from wfq.ledger.store import Command, Store
+from wfq.model.bundle import Bundle, Manifest, content_hash
+from wfq.model.errors import WfqError
+
+
+class DamagedBundle(WfqError):
+    """Part of a bundle is missing from Redis, or is not what its hash says."""
+
+
+class Bundles:
+    def __init__(self, store: Store) -> None:
+        self._store = store
+        self.manifest = lru_cache(maxsize=1024)(self._read_manifest)
+
+    def put(self, bundle: Bundle) -> None:
+        """Store the bundle, and announce its queues so that workers start to consume them."""
+        store = self._store
+        blobs = {**bundle.contents, bundle.hash: bundle.encoded}
+        present = store.call_each(("EXISTS", store.key("blob", name)) for name in blobs)
+        writes: list[Command] = [
+            ("SET", store.key("blob", name), content)
+            for (name, content), there in zip(blobs.items(), present, strict=True)
+            if not there
+        ]
+        queues = {step.queue for step in bundle.plan.steps.values()}
+        store.call_each([*writes, ("SADD", store.key("queues"), *queues)])
+
+    def contents(self, hashes: Collection[str]) -> dict[str, bytes]:
+        store = self._store
+        replies = store.call_each(("GET", store.key("blob", name)) for name in hashes)
+        found = dict(zip(hashes, replies, strict=True))
+        for name, content in found.items():
+            if content is None or content_hash(content) != name:
+                state = "missing from" if content is None else "damaged in"
+                raise DamagedBundle(
+                    f"part {name[:12]} of the bundle is {state} Redis; deploy the workflow again"
+                )
+        return found
+
+    def _read_manifest(self, bundle: str) -> Manifest:
+        return Manifest.decode(self.contents([bundle])[bundle])

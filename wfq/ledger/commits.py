@@ -1,0 +1,101 @@
+"""The one atomic commit: a batch's changes, as the operations of `commit_batch.lua`."""
+
+import secrets
+from collections.abc import Callable
+from itertools import chain
+
+from wfq.ledger import records
+from wfq.ledger.members import Member
+from wfq.ledger.partitions import Position
+from wfq.ledger.store import Argument, Store
+from wfq.model.effects import Alert, Cancel, Change, ClearTimer, Dispatch, Effect, Finish, SetTimer
+from wfq.model.events import Admitted, AttemptEnded, Event, StopRequested, TimerFired
+from wfq.model.runs import AttemptId, RunState
+from wfq.model.values import dump
+
+HintMaker = Callable[[AttemptId, str, str], str]  # attempt, label and queue to a Celery message
+
+_STEPS_PER_SAVE = 1000  # Lua can pass a function only so many arguments
+
+
+class Commit:
+    def __init__(self, make_hint: HintMaker) -> None:
+        self._make_hint = make_hint
+        self._operations: list[Argument] = []
+
+    def add(self, run: RunState, event: Event, change: Change, now: int) -> int:
+        """Add what an event did to a run, and give the bytes of state that this stores.
+
+        If it raises, nothing was added.
+        """
+        fields = [("progress", records.encode(change.progress))]
+        fields += [(records.STEP + name, records.encode(s)) for name, s in change.steps.items()]
+        operations: list[tuple[Argument, ...]] = [
+            ("save", run.id, *chain.from_iterable(fields[start : start + _STEPS_PER_SAVE]))
+            for start in range(0, len(fields), _STEPS_PER_SAVE)
+        ]
+        operations.append(("record", run.id, dump({"at": now, **_history(event)})))
+        operations += [self._operation(run, effect) for effect in change.effects]
+        for name, *arguments in operations:
+            self._operations += (name, len(arguments), *arguments)
+        return sum(len(value) for _, value in fields)
+
+    def send(self, store: Store, holder: Member, start: Position, entry: bytes) -> Position | None:
+        """Commit, and move the inbox to `entry`. None if the partition has moved on."""
+        commit = secrets.token_hex(12).encode()
+        fence = (start.partition, holder.incarnation, start.commit, commit, entry)
+        if store.run("commit_batch", *fence, *self._operations):
+            return Position(start.partition, entry, commit, start.commits + 1)
+        return None
+
+    def _operation(self, run: RunState, effect: Effect) -> tuple[Argument, ...]:
+        match effect:
+            case Dispatch():
+                return self._dispatch(run, effect)
+            case Cancel():
+                return "cancel", str(effect.attempt), int(effect.even_if_claimed)
+            case SetTimer():
+                return "set_timer", run.id, effect.timer, effect.at
+            case ClearTimer():
+                return "clear_timer", run.id, effect.timer
+            case Alert():
+                about = (effect.workflow or "", effect.run_id or "")
+                return "alert", effect.kind, effect.severity, effect.message, *about
+            case Finish():
+                return "finish", run.id, run.origin.workflow, dump(effect.line), _retention(effect)
+
+    def _dispatch(self, run: RunState, dispatch: Dispatch) -> tuple[Argument, ...]:
+        step, origin = dispatch.step, run.origin
+        job = {
+            "bundle": origin.bundle,
+            "step": step.id,
+            "occurrence_key": origin.occurrence_key,
+            "idempotency_key": dispatch.idempotency_key,
+        }
+        return (
+            *("dispatch", str(dispatch.attempt), step.queue, int(step.safe), step.timeout_ms),
+            *("" if wait is None else wait for wait in (step.max_wait_ms, dispatch.max_wait_ms)),
+            dump(job),
+            dispatch.input,
+            self._make_hint(dispatch.attempt, f"{origin.workflow}/{step.id}", step.queue),
+        )
+
+
+def _retention(finish: Finish) -> str:
+    if finish.confidential:
+        return "retention.confidential_values"
+    return "retention.values" if finish.line["status"] == "succeeded" else "retention.failed_values"
+
+
+def _history(event: Event) -> dict[str, object]:
+    """An event without its output, which the step's state holds."""
+    match event:
+        case Admitted():
+            return {"event": "admitted"}
+        case StopRequested():
+            return {"event": "stop"}
+        case TimerFired():
+            return {"event": "timer", "timer": event.timer}
+        case AttemptEnded():
+            names = ("instance", "number", "fate", "worker", "claimed_at", "ended_at", "error")
+            return {"event": "attempt", **{name: getattr(event, name) for name in names}}

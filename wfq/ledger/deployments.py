@@ -1,0 +1,106 @@
+"""What is deployed: each workflow's bundle, limits and time triggers, and the configuration."""
+
+import json
+import zlib
+from collections.abc import Sequence
+from dataclasses import asdict, dataclass
+
+from wfq.ledger.bundles import Bundles
+from wfq.ledger.scripts import numeric_settings
+from wfq.ledger.store import Store
+from wfq.model.bundle import Bundle
+from wfq.model.config import Config
+from wfq.model.plan import Plan, TimeTrigger
+
+PARTITIONS = 16  # part of the stored format: live runs sit in their partition's inbox and timers
+
+
+@dataclass(frozen=True)
+class Deployment:
+    bundle: str
+    definition_hash: str
+
+
+def partition_of(workflow: str) -> int:
+    return zlib.crc32(workflow.encode()) % PARTITIONS
+
+
+def deploy(
+    store: Store,
+    bundles: Sequence[Bundle],
+    *,
+    remove: Sequence[str] = (),
+    config: Config | None = None,
+) -> None:
+    """Publish the bundles, remove the named workflows and set the configuration, all at once."""
+    shelf = Bundles(store)
+    for bundle in bundles:
+        shelf.put(bundle)
+    change: dict[str, object] = {"remove": remove, "deploy": list(map(_entry, bundles))}
+    if config:
+        change["config"] = {**numeric_settings(config), "json": json.dumps(asdict(config))}
+    store.run("deploy_workflows", json.dumps(change))
+
+
+def deployed(store: Store) -> dict[str, Deployment]:
+    names = known_workflows(store)
+    replies = store.call_each(
+        ("HMGET", store.key("workflow", name), "bundle", "definition_hash") for name in names
+    )
+    return {
+        name: Deployment(bundle.decode(), definition_hash.decode())
+        for name, (bundle, definition_hash) in zip(names, replies, strict=True)
+        if bundle
+    }
+
+
+def known_workflows(store: Store) -> list[str]:
+    """Every workflow that may have runs, deployed or not."""
+    return sorted(name.decode() for name in store.call("SMEMBERS", store.key("workflows")))
+
+
+def deployed_bundle(store: Store, workflow: str) -> str | None:
+    bundle = store.call("HGET", store.key("workflow", workflow), "bundle")
+    return bundle.decode() if bundle else None
+
+
+def setting(store: Store, name: str) -> int:
+    """One number of the deployed configuration, such as `periods.on_time`."""
+    return int(store.call("HGET", store.key("config"), name) or numeric_settings(Config())[name])
+
+
+def limits(plan: Plan) -> dict[str, str | int]:
+    """What admission reads of a workflow."""
+    return {
+        "partition": partition_of(plan.name),
+        "enabled": "1" if plan.enabled else "0",
+        "max_runs": plan.max_concurrent_runs,
+        "queue_size": "" if plan.queue_size is None else plan.queue_size,
+    }
+
+
+def _entry(bundle: Bundle) -> dict[str, object]:
+    plan = bundle.plan
+    first_steps = [
+        {"queue": queue} if wait is None else {"queue": queue, "max_wait": wait}
+        for queue, wait in dict.fromkeys((s.queue, s.max_wait_ms) for s in plan.first_steps)
+    ]
+    return {
+        "name": plan.name,
+        "fields": {
+            **limits(plan),
+            "bundle": bundle.hash,
+            "definition_hash": plan.definition_hash,
+            "first_steps": json.dumps(first_steps),
+        },
+        "triggers": {
+            f"{plan.name}:{_timing(trigger)}": json.dumps(asdict(trigger))
+            for trigger in plan.triggers
+        },
+    }
+
+
+def _timing(trigger: TimeTrigger) -> str:
+    """What makes a trigger the same one across deployments: when it fires, and nothing else."""
+    when = trigger.at or trigger.minutes or f"{' '.join(trigger.cron.split())}:{trigger.timezone}"
+    return f"{trigger.type}:{when}"

@@ -1,0 +1,21 @@
+-- A caller asks for a run. Returns admit's verdict, or 'stale' if the caller checked its input
+-- against a bundle that is no longer the deployed one.
+--@use admission
+local request = cjson.decode(ARGV[1])
+request.origin, request.input = ARGV[2], ARGV[3]
+
+local workflow = workflow_of(request.workflow)
+local undeployed = request.pinned and not workflow.bundle
+if undeployed then
+  for name, value in pairs(request.pinned) do workflow[name] = value end
+elseif not request.pinned and workflow.bundle ~= request.bundle then
+  return { 'stale' }
+end
+
+local verdict, run = admit(workflow, request)
+if undeployed and verdict == 'accepted' then
+  call('SADD', P .. 'workflows', workflow.name)
+  call('HSET', P .. 'workflow:' .. workflow.name,
+    'partition', workflow.partition, 'max_runs', workflow.max_runs)
+end
+return { verdict, run }

@@ -1,0 +1,74 @@
+-- The coordinator's one write: state, history, timers, Celery messages, ledger lines and the inbox
+-- position, all or nothing. It is fenced twice: the writer must hold the partition, and must have
+-- started from the partition's last commit, which a rolled-back Redis no longer has.
+-- Returns 1, or 0 if fenced.
+--@use admission
+--@use attempts
+local partition, token, previous, commit, position = unpack(ARGV, 1, 5)
+local FIRST_OPERATION = 6
+local DONE_SIGNAL_LIFE = 30000
+
+local key = P .. 'partition:' .. partition
+local stored = fields_of(key, 'holder', 'commit')
+if stored.commit == commit then return 1 end
+if stored.holder ~= token or (stored.commit or '') ~= previous then return 0 end
+
+local operations = { alert = raise_alert }
+
+function operations.save(run, ...) call('HSET', P .. 'run:' .. run, ...) end
+
+function operations.record(run, entry) call('RPUSH', P .. 'history:' .. run, entry) end
+
+function operations.set_timer(run, timer, at)
+  call('ZADD', P .. 'timers:' .. partition, at, 'run:' .. run .. ':' .. timer)
+end
+
+function operations.clear_timer(run, timer)
+  call('ZREM', P .. 'timers:' .. partition, 'run:' .. run .. ':' .. timer)
+end
+
+function operations.dispatch(id, queue, safe, timeout, max_wait, wait, job, input, hint)
+  call('HSET', P .. 'attempt:' .. id, 'state', 'pending', 'partition', partition, 'queue', queue,
+    'safe', safe, 'timeout', timeout, 'max_wait', max_wait, 'dispatched_at', now,
+    'job', job, 'input', input, 'hint', hint)
+  if wait ~= '' then judge_at({ id = id, partition = partition }, now + wait) end
+  send_hint(id, queue, hint)
+end
+
+function operations.cancel(id, even_if_claimed)
+  local attempt = attempt_of(id)
+  if attempt.state == 'pending' then
+    end_pending(attempt, 'withdrawn')
+  elseif attempt.held and even_if_claimed == '1' then
+    end_held(attempt, 'cut')
+  end
+end
+
+function operations.finish(run, workflow_name, line, retention)
+  local entry = call('XADD', P .. 'ledger', '*', 'line', line)
+  call('HSET', P .. 'ledger-ids', run, entry)
+  call('RPUSH', P .. 'ledger:' .. workflow_name, entry)
+  call('PEXPIRE', P .. 'run:' .. run, setting(retention))
+  call('PEXPIRE', P .. 'history:' .. run, setting(retention))
+  call('RPUSH', P .. 'done:' .. run, 1)
+  call('PEXPIRE', P .. 'done:' .. run, DONE_SIGNAL_LIFE)
+  call('SREM', P .. 'active:' .. workflow_name, run)
+  call('ZREM', P .. 'queued:' .. workflow_name, run)
+  seat_waiters(workflow_of(workflow_name))
+  if call('EXISTS', P .. 'places:' .. workflow_name) == 1 then
+    append_event(partition, 'occurrence')
+  end
+end
+
+call('HSET', key, 'commit', commit, 'position', position)
+call('HINCRBY', key, 'commits', 1)
+local time, sequence = string.match(position, '(%d+)-(%d+)')
+call('XTRIM', P .. 'inbox:' .. partition, 'MINID', time .. '-' .. (sequence + 1))
+
+local index = FIRST_OPERATION
+while index <= #ARGV do
+  local last = index + 1 + ARGV[index + 1]
+  operations[ARGV[index]](unpack(ARGV, index + 2, last))
+  index = last + 1
+end
+return 1

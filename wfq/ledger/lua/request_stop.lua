@@ -1,0 +1,6 @@
+-- Returns 1 if the run was live and its coordinator has been told to stop it.
+local run = ARGV[1]
+local partition = call('HGET', P .. 'run:' .. run, 'partition')
+if not partition or call('HEXISTS', P .. 'ledger-ids', run) == 1 then return 0 end
+append_event(partition, 'stop', 'run', run)
+return 1

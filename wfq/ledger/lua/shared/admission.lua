@@ -1,0 +1,81 @@
+-- Admission: the one way in for a run, whatever its source.
+--
+-- A workflow's slots go to whoever has waited longest, be it a queued run or a waiting occurrence.
+-- An occurrence that no live worker could start holds up nobody.
+--@use members
+
+local function workflow_of(name)
+  local workflow = fields_of(P .. 'workflow:' .. name,
+    'bundle', 'partition', 'enabled', 'max_runs', 'queue_size', 'first_steps')
+  workflow.name = name
+  return workflow
+end
+
+local function free_slots(workflow)
+  return workflow.max_runs - call('SCARD', P .. 'active:' .. workflow.name)
+end
+
+-- The first steps that no live worker can take, each as {queue, max_wait}.
+local function unserved_first_steps(workflow)
+  local unserved = {}
+  for _, step in ipairs(cjson.decode(workflow.first_steps or '[]')) do
+    if not has_worker(step.queue) then table.insert(unserved, step) end
+  end
+  return unserved
+end
+
+local function slots_kept_for_occurrences(workflow, waiting_since)
+  local older = call('ZCOUNT', P .. 'places:' .. workflow.name, '-inf', waiting_since)
+  return older > 0 and #unserved_first_steps(workflow) == 0 and older or 0
+end
+
+local function seat(workflow, run)
+  call('SADD', P .. 'active:' .. workflow.name, run)
+  append_event(workflow.partition, 'admitted', 'run', run)
+end
+
+local function seat_waiters(workflow)
+  local queued = P .. 'queued:' .. workflow.name
+  while true do
+    local oldest = call('ZRANGE', queued, 0, 0, 'WITHSCORES')
+    if not oldest[1] then return end
+    if free_slots(workflow) <= slots_kept_for_occurrences(workflow, oldest[2]) then return end
+    call('ZREM', queued, oldest[1])
+    seat(workflow, oldest[1])
+  end
+end
+
+local function key_of(workflow_name, occurrence_key)
+  return P .. 'key:' .. workflow_name .. ':' .. occurrence_key
+end
+
+-- Checks duplicate, paused and room, in that order, then stores the key and the run. Returns
+-- 'accepted', 'duplicate' with the first run's id, 'paused' or 'busy'. A refusal writes nothing.
+local function admit(workflow, run)
+  local key = key_of(workflow.name, run.key)
+  local first = string.match(call('GET', key) or '', '^%S+')
+  if first then return first == run.id and 'accepted' or 'duplicate', first end
+  if workflow.enabled == '0' and not run.despite_pause then return 'paused' end
+
+  local waiting = call('ZCARD', P .. 'queued:' .. workflow.name)
+  local seated
+  if run.is_occurrence then
+    seated = free_slots(workflow) > 0
+  else
+    seated = waiting == 0 and free_slots(workflow) > slots_kept_for_occurrences(workflow, now_us)
+  end
+  local places = tonumber(workflow.queue_size) or setting('ceilings.queue_size')
+  if not seated and (run.is_occurrence or waiting >= places) then return 'busy' end
+
+  call('SET', key, run.id .. ' ' .. run.input_digest)
+  if not run.keep_key then call('PEXPIRE', key, setting('retention.keys')) end
+  call('HSET', P .. 'run:' .. run.id, 'origin', run.origin, 'input', run.input,
+    'partition', workflow.partition, 'accepted_at', now)
+  call('ZADD', P .. 'run-ids', 0, run.id)
+  if seated then
+    seat(workflow, run.id)
+  else
+    call('ZADD', P .. 'queued:' .. workflow.name, now_us, run.id)
+  end
+  return 'accepted', run.id
+end

@@ -1,0 +1,59 @@
+-- Who is in the fleet, and when Redis last came back.
+
+-- How often services check in.
+local function beat()
+  local lease = math.min(setting('periods.attempt_lease'), setting('periods.service_lease'))
+  return math.min(1000, math.floor(lease / 5))
+end
+
+-- Three beats in which no service got through mean that Redis was away, or everyone was. Returns
+-- when it last came back: nothing older is judged for one lease period after that.
+local function feel_pulse()
+  local meta = fields_of(P .. 'meta', 'pulse', 'back_at')
+  local back_at = tonumber(meta.back_at) or 0
+  if meta.pulse and now - meta.pulse > 3 * beat() then back_at = now end
+  call('HSET', P .. 'meta', 'pulse', now, 'back_at', back_at)
+  call('HSETNX', P .. 'meta', 'format', FORMAT)
+  return back_at
+end
+
+local function check_in(role, name, details, lease)
+  feel_pulse()
+  call('HSET', P .. 'members:' .. role, name, details)
+  call('ZADD', P .. 'seen:' .. role, now, name)
+  call('ZADD', P .. 'alive:' .. role, now + lease, name)
+end
+
+local function forget_member(role, name)
+  call('HDEL', P .. 'members:' .. role, name)
+  call('ZREM', P .. 'seen:' .. role, name)
+  call('ZREM', P .. 'alive:' .. role, name)
+end
+
+local function details_of(role, name)
+  local details = call('HGET', P .. 'members:' .. role, name)
+  return details and cjson.decode(details)
+end
+
+local function takes(worker, queue)
+  if queue == 'general' then return worker.general end
+  local offered = ',' .. table.concat(worker.offers, ',') .. ','
+  for need in string.gmatch(queue, '[^,]+') do
+    if not string.find(offered, ',' .. need .. ',', 1, true) then return false end
+  end
+  return true
+end
+
+local served = {}
+local function has_worker(queue)
+  if served[queue] == nil then
+    served[queue] = false
+    for _, name in ipairs(call('ZRANGEBYSCORE', P .. 'alive:worker', now, '+inf')) do
+      if takes(details_of('worker', name), queue) then
+        served[queue] = true
+        break
+      end
+    end
+  end
+  return served[queue]
+end

@@ -1,0 +1,30 @@
+-- Every script opens with this. Redis does not roll a script back, so each one checks everything
+-- before its first write, and each is safe to send twice, because a reply can be lost.
+-- Users' values pass through as opaque strings: cjson would damage them.
+local call = redis.call
+local P = KEYS[1]
+local clock = call('TIME')
+local now_us = clock[1] * 1000000 + clock[2]
+local now = math.floor(now_us / 1000)
+
+local settings = {}
+local function setting(name)
+  settings[name] = settings[name] or tonumber(call('HGET', P .. 'config', name)) or DEFAULTS[name]
+  return settings[name]
+end
+
+-- The named fields of a hash, as a table. A missing field is false.
+local function fields_of(key, ...)
+  local names, found = { ... }, {}
+  for index, value in ipairs(call('HMGET', key, ...)) do found[names[index]] = value end
+  return found
+end
+
+local function append_event(partition, kind, ...)
+  call('XADD', P .. 'inbox:' .. partition, '*', 'kind', kind, ...)
+end
+
+local function raise_alert(kind, severity, message, workflow, run)
+  call('XADD', P .. 'alerts', '*', 'kind', kind, 'severity', severity, 'message', message,
+    'workflow', workflow or '', 'run_id', run or '')
+end

@@ -1,0 +1,77 @@
+"""A run's state as JSON in its hash. Fields at their defaults are left out."""
+
+import json
+from dataclasses import MISSING, dataclass, fields
+from functools import cache
+from typing import Any
+
+from wfq.ledger.store import Reply, fields_of
+from wfq.model.runs import Origin, Progress, RunState, StepState
+from wfq.model.values import Json, dump
+
+STEP = "step:"
+
+
+@dataclass(frozen=True)
+class LateReport:
+    """What a worker said of an attempt after it had been given up."""
+
+    status: str
+    worker: str
+    at: int
+    error: str
+    output: Json
+
+
+def encode(record: Origin | Progress | StepState) -> bytes:
+    return dump(
+        {
+            name: value
+            for name, default in _defaults(type(record))
+            if (value := getattr(record, name)) != default
+        }
+    )
+
+
+def decode_run(run_id: str, stored: dict[str, bytes]) -> RunState:
+    return RunState(
+        run_id,
+        decode_origin(stored["origin"]),
+        json.loads(stored["input"]),
+        decode_progress(stored.get("progress")),
+        {
+            name.removeprefix(STEP): StepState(**json.loads(value))
+            for name, value in stored.items()
+            if name.startswith(STEP)
+        },
+    )
+
+
+def decode_origin(data: bytes) -> Origin:
+    return Origin(**json.loads(data))
+
+
+def decode_progress(data: bytes | None) -> Progress:
+    return Progress(**json.loads(data or b"{}"))
+
+
+def decode_late_reports(stored: dict[str, bytes]) -> dict[str, LateReport]:
+    instances = [name.removeprefix("late:") for name in stored if name.startswith("late:")]
+    return {
+        instance: LateReport(
+            **json.loads(stored[f"late:{instance}"]),
+            output=json.loads(stored[f"late-output:{instance}"] or b"null"),
+        )
+        for instance in instances
+    }
+
+
+def stored_run(reply: Reply) -> dict[str, bytes] | None:
+    """The fields of a run's hash, or None once it has expired."""
+    stored = fields_of(reply)
+    return stored if "origin" in stored else None
+
+
+@cache
+def _defaults(kind: type) -> list[tuple[str, Any]]:
+    return [(f.name, object() if f.default is MISSING else f.default) for f in fields(kind)]

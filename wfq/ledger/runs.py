@@ -1,0 +1,95 @@
+"""Runs as a reader sees them: finding one, waiting for its end, and what is stored of it."""
+
+from dataclasses import dataclass
+
+from wfq.ledger import records
+from wfq.ledger.records import LateReport
+from wfq.ledger.store import Store
+from wfq.model.errors import UnknownRun
+from wfq.model.runs import Origin, Progress, RunState
+
+
+@dataclass(frozen=True)
+class StoredRun:
+    state: RunState
+    late: dict[str, LateReport]
+
+
+@dataclass(frozen=True)
+class LiveRun:
+    id: str
+    origin: Origin
+    accepted_at: int
+
+
+def find(store: Store, prefix: str) -> str:
+    """The id of the one run that starts with this prefix."""
+    start = b"[" + prefix.strip().lower().encode(errors="replace")
+    found = store.call("ZRANGEBYLEX", store.key("run-ids"), start, start + b"\xff", "LIMIT", 0, 2)
+    if not found or start == b"[":
+        raise UnknownRun(
+            f"No run's id starts with {prefix!r}. `wfq runs` and `wfq runs --active` list them."
+        )
+    if len(found) > 1:
+        raise UnknownRun(f"More than one run's id starts with {prefix!r}. Give more of it.")
+    return str(found[0].decode())
+
+
+def await_end(store: Store, run_id: str, block_ms: int) -> bool:
+    """Whether the run has ended, waiting up to `block_ms` for it to."""
+    if store.call("HEXISTS", store.key("ledger-ids"), run_id):
+        return True
+    signal = store.key("done", run_id)
+    # Moving the signal onto itself leaves it there for every other waiter.
+    return block_ms > 0 and bool(
+        store.call("BLMOVE", signal, signal, "LEFT", "LEFT", block_ms / 1000)
+    )
+
+
+def read(store: Store, run_id: str) -> StoredRun | None:
+    """None once the run's values have been deleted."""
+    stored = records.stored_run(store.call("HGETALL", store.key("run", run_id)))
+    if stored is None:
+        return None
+    return StoredRun(records.decode_run(run_id, stored), records.decode_late_reports(stored))
+
+
+def progress_of(store: Store, run_id: str) -> tuple[Origin, Progress] | None:
+    """A run without its input and steps, which may be large."""
+    origin, progress = store.call("HMGET", store.key("run", run_id), "origin", "progress")
+    return (records.decode_origin(origin), records.decode_progress(progress)) if origin else None
+
+
+def delete_values(store: Store, run_id: str) -> None:
+    """Only for a run that has ended."""
+    store.call("DEL", store.key("run", run_id), store.key("history", run_id))
+
+
+def place_in_queue(store: Store, workflow: str, run_id: str) -> int | None:
+    """From 1, or None if the run does not wait for a slot."""
+    rank = store.call("ZRANK", store.key("queued", workflow), run_id)
+    return None if rank is None else int(rank) + 1
+
+
+def live(store: Store, workflow: str, limit: int) -> tuple[list[LiveRun], list[LiveRun]]:
+    """The workflow's runs that hold a slot, and the oldest of those that wait for one."""
+    active, queued = store.call_each(
+        [
+            ("SMEMBERS", store.key("active", workflow)),
+            ("ZRANGE", store.key("queued", workflow), 0, limit - 1),
+        ],
+        atomic=True,
+    )
+    return _describe(store, active), _describe(store, queued)
+
+
+def _describe(store: Store, raw_ids: list[bytes]) -> list[LiveRun]:
+    run_ids = [run_id.decode() for run_id in raw_ids]
+    replies = store.call_each(
+        ("HMGET", store.key("run", run_id), "origin", "accepted_at") for run_id in run_ids
+    )
+    return [
+        LiveRun(run_id, records.decode_origin(origin), int(accepted_at))
+        for run_id, (origin, accepted_at) in zip(run_ids, replies, strict=True)
+        if origin
+    ]

@@ -1,0 +1,47 @@
+"""The Lua scripts in `lua/`, each joined with the shared parts that it names by `--@use`."""
+
+import hashlib
+import re
+from dataclasses import asdict
+from functools import cache
+from pathlib import Path
+from typing import NamedTuple
+
+from wfq.model.config import Config
+
+FORMAT = 1  # of everything in Redis; docs/storage.md lays it out
+
+_FOLDER = Path(__file__).with_name("lua")
+_USE = re.compile(r"^--@use (\w+)$", re.MULTILINE)
+
+
+class Script(NamedTuple):
+    source: str
+    sha: str
+
+
+def numeric_settings(config: Config) -> dict[str, int]:
+    """The configuration as the scripts read it, such as `periods.attempt_lease`."""
+    tables = {"periods": config.periods, "retention": config.retention, "ceilings": config.ceilings}
+    return {
+        f"{name}.{key}": value
+        for name, table in tables.items()
+        for key, value in asdict(table).items()  # type: ignore[call-overload]
+    }
+
+
+@cache
+def load(name: str) -> Script:
+    parts: dict[str, str] = {}
+
+    def add(path: str) -> None:
+        text = (_FOLDER / f"{path}.lua").read_text(encoding="utf-8")
+        for used in _USE.findall(text):
+            add(f"shared/{used}")
+        parts.setdefault(path, text)
+
+    add("shared/prelude")
+    add(name)
+    defaults = ", ".join(f"['{key}'] = {n}" for key, n in numeric_settings(Config()).items())
+    source = "\n".join([f"local FORMAT, DEFAULTS = {FORMAT}, {{ {defaults} }}", *parts.values()])
+    return Script(source, hashlib.sha1(source.encode(), usedforsecurity=False).hexdigest())
