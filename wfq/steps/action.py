@@ -1,0 +1,80 @@
+"""Action steps: `execute(input, ctx)` in an `action.py`, run outside the worker's own process."""
+
+import ast
+import itertools
+from collections.abc import Mapping, Sequence
+from pathlib import Path
+from typing import cast
+
+from wfq.model.outcome import Outcome
+from wfq.model.plan import Action
+from wfq.steps.async_actions import AsyncActions
+from wfq.steps.children import Children
+from wfq.steps.job import Cancel, Job
+from wfq.steps.messages import Request
+from wfq.steps.outputs import not_json
+from wfq.steps.plain_actions import PlainActions
+from wfq.steps.tail import Tail
+
+
+class ActionExecutor:
+    def __init__(self, children: Children, imports: Sequence[str]) -> None:
+        self._plain = PlainActions(children, imports)
+        self._async = AsyncActions(children, imports)
+        self._is_async: dict[tuple[str, str], bool] = {}
+        self._numbers = itertools.count(1)
+
+    def start(self) -> None:
+        self._plain.start()
+
+    def close(self) -> None:
+        self._plain.close()
+        self._async.close()
+
+    def run(self, job: Job, cancel: Cancel, secrets: Mapping[str, str], tail: Tail) -> Outcome:
+        request = self._request(job, secrets)
+        package = (request.root, request.folder)
+        if (is_async := self._is_async.get(package)) is None:
+            is_async = self._is_async.setdefault(package, _reads_as_async(Path(*package)))
+        result = (self._async if is_async else self._plain).run(job, cancel, request, tail)
+        if not isinstance(result, Outcome) and result.kind == "is_async":
+            self._is_async[package] = True
+            result = self._async.run(job, cancel, request, tail)
+        if isinstance(result, Outcome):
+            return result
+        if result.kind == "returned":
+            return Outcome("succeeded", result.data)
+        if result.kind == "not_json":
+            return not_json(job, result.error, result.detail, tail)
+        tail.note(result.detail)
+        return Outcome("failed", error=result.error)
+
+    def _request(self, job: Job, secrets: Mapping[str, str]) -> Request:
+        action = cast(Action, job.step.work)
+        return Request(
+            number=next(self._numbers),
+            name=action.name,
+            root=str(job.root.absolute()),
+            folder=action.folder,
+            input=job.input,
+            run_id=job.run_id,
+            workflow=job.workflow,
+            step=job.step.id,
+            attempt=job.attempt,
+            worker=job.worker,
+            occurrence_key=job.occurrence_key,
+            idempotency_key=job.idempotency_key,
+            workdir=str(job.workdir.absolute()),
+            secrets=dict(secrets),
+        )
+
+
+def _reads_as_async(folder: Path) -> bool:
+    """Whether the source says `async def execute`. A plain process corrects a wrong no."""
+    try:
+        module = ast.parse((folder / "action.py").read_bytes())
+    except (OSError, SyntaxError, ValueError, RecursionError):
+        return False  # The process that loads it says what is wrong.
+    return any(
+        isinstance(node, ast.AsyncFunctionDef) and node.name == "execute" for node in module.body
+    )

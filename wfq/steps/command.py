@@ -1,0 +1,179 @@
+"""Command steps: a program that reads JSON on stdin and prints one JSON value."""
+
+import errno
+import json
+import os
+import select
+import shutil
+import subprocess
+from collections.abc import Callable, Mapping
+from typing import IO, cast
+
+from wfq.model.outcome import Outcome
+from wfq.model.plan import Command
+from wfq.model.values import MAX_BYTES, NotJson, dump, parse
+from wfq.steps.children import Child, Children, drain
+from wfq.steps.job import CLOSED, Cancel, Job, interruption
+from wfq.steps.outputs import not_json
+from wfq.steps.tail import Tail
+
+_INHERITED = ("PATH", "HOME", "USER", "LOGNAME")
+_QUOTED_BYTES = 200
+_TOO_LARGE = Outcome(
+    "failed", error="printed more than 16 MB on stdout; write it to a file and print the path"
+)
+
+
+class CommandExecutor:
+    def __init__(self, children: Children) -> None:
+        self._children = children
+
+    def run(self, job: Job, cancel: Cancel, secrets: Mapping[str, str], tail: Tail) -> Outcome:
+        command = cast(Command, job.step.work)
+        marks = _step_variables(job)
+        names = (*_INHERITED, *command.env_names)
+        inherited = {name: os.environ[name] for name in names if name in os.environ}
+        environment = inherited | command.env_values | marks
+        job.workdir.mkdir(mode=0o700, parents=True, exist_ok=True)
+
+        def spawn() -> subprocess.Popen[bytes]:
+            return subprocess.Popen(
+                command.argv,
+                bufsize=0,
+                stdin=subprocess.PIPE,
+                stdout=subprocess.PIPE,
+                stderr=subprocess.PIPE,
+                cwd=job.root / job.folder,
+                env=environment,
+                start_new_session=True,
+            )
+
+        try:
+            child = self._children.start(spawn, marks)
+        except (OSError, ValueError) as error:
+            return Outcome("failed", error=_why_not_started(job, command, environment, error))
+        pipes = _Pipes(child, job.input, tail)
+        try:
+            with cancel.waking(child.bell.ring):
+                cut_short = _follow(job, cancel, child, pipes)
+        finally:
+            self._children.terminate(child)
+            pipes.close()
+        if cut_short:
+            return cut_short
+        if child.terminated and self._children.closed:
+            return CLOSED
+        if len(pipes.stdout) > MAX_BYTES:
+            return _TOO_LARGE
+        if child.popen.returncode:
+            return Outcome("failed", error=child.how_it_ended())
+        return _read_output(job, bytes(pipes.stdout), tail)
+
+
+class _Pipes:
+    """A child's three pipes, served together so that none can fill up and stall the others."""
+
+    def __init__(self, child: Child, input: bytes, tail: Tail) -> None:
+        popen = child.popen
+        self._files = cast(list[IO[bytes]], [popen.stdin, popen.stdout, popen.stderr])
+        self._stdin, stdout, stderr = (file.fileno() for file in self._files)
+        self._bell = child.bell
+        self._unsent = memoryview(input)
+        self.stdout = bytearray()
+        self._readers: dict[int, Callable[[bytes], None]] = {
+            stdout: self.stdout.extend,
+            stderr: tail.write,
+        }
+        self._poll = select.poll()
+        self._poll.register(self._bell.fd, select.POLLIN)
+        for fd in (self._stdin, stdout, stderr):
+            os.set_blocking(fd, False)
+            self._poll.register(fd, select.POLLOUT if fd == self._stdin else select.POLLIN)
+
+    def serve(self, seconds: float) -> None:
+        for fd, _ in self._poll.poll(seconds * 1000):
+            if fd == self._bell.fd:
+                self._bell.silence()
+            elif fd == self._stdin:
+                self._feed()
+            elif not drain(fd, self._readers[fd]):
+                self._poll.unregister(fd)
+                del self._readers[fd]
+
+    def close(self) -> None:
+        for fd, write in self._readers.items():
+            drain(fd, write)
+        for file in self._files:
+            file.close()
+        self._bell.close()
+
+    def _feed(self) -> None:
+        try:
+            self._unsent = self._unsent[os.write(self._stdin, self._unsent) :]
+        except BlockingIOError:
+            return
+        except BrokenPipeError:  # A program is free to ignore its input.
+            self._unsent = memoryview(b"")
+        if not self._unsent:
+            self._poll.unregister(self._stdin)
+            self._files[0].close()
+
+
+def _follow(job: Job, cancel: Cancel, child: Child, pipes: _Pipes) -> Outcome | None:
+    """Wait for the program's exit, or return the reason to end it."""
+    while not child.exited.is_set():
+        if len(pipes.stdout) > MAX_BYTES:
+            return _TOO_LARGE
+        if interrupted := interruption(job, cancel):
+            # A worker that was frozen can wake to a passed deadline and a finished program.
+            return None if child.has_finished() and child.exited.wait(1) else interrupted
+        pipes.serve(job.seconds_to_wait())
+    return None
+
+
+def _step_variables(job: Job) -> dict[str, str]:
+    return {
+        "WFQ_RUN_ID": job.run_id,
+        "WFQ_STEP": job.step.id,
+        "WFQ_ATTEMPT": str(job.attempt),
+        "WFQ_WORKER": job.worker,
+        "WFQ_IDEMPOTENCY_KEY": job.idempotency_key,
+        "WFQ_WORKDIR": str(job.workdir.absolute()),
+    }
+
+
+def _why_not_started(
+    job: Job, command: Command, environment: Mapping[str, str], error: OSError | ValueError
+) -> str:
+    program, where = command.argv[0], f"on worker {job.worker}"
+    folder = job.root / job.folder
+    if not isinstance(error, OSError):
+        return f"the program {program} cannot start {where}: argv or env has an illegal character"
+    if not folder.is_dir():
+        return f"the folder {job.folder}, where the program {program} starts, is missing {where}"
+    if error.errno == errno.ENOENT:
+        sought = str(folder / program) if "/" in program else program
+        if shutil.which(sought, path=environment.get("PATH")):
+            return f"the interpreter on the #! line of the program {program} was not found {where}"
+        return f"the program {program} was not found {where}"
+    if error.errno == errno.EACCES:
+        return f"the program {program} is not executable {where}; run chmod +x on it"
+    if error.errno == errno.ENOEXEC:
+        return f"the program {program} is not executable {where}; a script needs a #! line"
+    return f"the program {program} cannot start {where}: {error.strerror}"
+
+
+def _read_output(job: Job, stdout: bytes, tail: Tail) -> Outcome:
+    if not stdout or stdout.isspace():
+        return Outcome("failed", error="printed nothing on stdout; it must print one JSON value")
+    try:
+        return Outcome("succeeded", dump(parse(stdout.decode())))
+    except UnicodeDecodeError:
+        return not_json(job, "it is not UTF-8 text", "", tail)
+    except NotJson as error:
+        if not isinstance(error.__context__, json.JSONDecodeError):
+            return not_json(job, str(error), error.place, tail)
+        tail.note(f"stdout began: {tail.opening(stdout, _QUOTED_BYTES)}")
+        return Outcome(
+            "failed", error=f"stdout is not one JSON value ({error}); logs belong on stderr"
+        )

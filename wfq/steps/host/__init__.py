@@ -1,0 +1,1 @@
+"""What runs inside an action process. The worker's own process imports none of it."""

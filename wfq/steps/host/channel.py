@@ -1,0 +1,46 @@
+"""An action process's end of its socket to the worker."""
+
+import os
+import threading
+from contextlib import suppress
+
+from wfq.steps.messages import Reply, Request, Unpacker, Withdrawal, pack
+
+_CHUNK = 65536
+
+
+class Channel:
+    def __init__(self, fd: int) -> None:
+        self.fd = fd
+        self.is_open = True
+        self._unpacker = Unpacker()
+        self._sending = threading.RLock()
+        os.set_inheritable(fd, False)
+        os.register_at_fork(after_in_child=self._disown)
+
+    def send(self, reply: Reply) -> None:
+        if not self.is_open:
+            return
+        unsent = memoryview(pack(reply))
+        with self._sending, suppress(ConnectionError):  # `receive` finds that the worker is gone.
+            while unsent:
+                unsent = unsent[os.write(self.fd, unsent) :]
+
+    def receive(self) -> list[Request | Withdrawal] | None:
+        """The messages that one read completes, or None once the worker has hung up."""
+        try:
+            data = os.read(self.fd, _CHUNK) if self.is_open else b""
+        except ConnectionError:
+            return None
+        if not data:
+            return None
+        return [
+            Withdrawal._make(fields) if len(fields) == 1 else Request._make(fields)
+            for fields in self._unpacker.feed(data)
+        ]
+
+    def _disown(self) -> None:
+        """A copy that an action forks must not answer in its parent's name."""
+        if self.is_open:
+            self.is_open = False
+            os.close(self.fd)

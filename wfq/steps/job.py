@@ -1,0 +1,77 @@
+"""One attempt at one step, as an executor is given it."""
+
+import threading
+import time
+from collections.abc import Callable, Iterator
+from contextlib import contextmanager
+from dataclasses import dataclass
+from pathlib import Path
+
+from wfq.model.outcome import Outcome
+from wfq.model.plan import Step
+from wfq.model.times import format_duration
+
+CLOSED = Outcome("dropped", error="the worker shut down before the step ended")
+_CANCELLED = Outcome("dropped", error="the attempt was cancelled")
+_LONGEST_WAIT = 3600.0  # poll() takes its milliseconds as a C int
+
+
+@dataclass(frozen=True)
+class Job:
+    run_id: str
+    workflow: str
+    occurrence_key: str
+    step: Step
+    attempt: int
+    idempotency_key: str
+    worker: str
+    input: bytes  # JSON
+    root: Path  # the bundle's read-only copy, or the home
+    folder: str  # the definition's, relative to root
+    workdir: Path  # need not exist yet
+    secrets: tuple[str, ...]  # the declared names
+    deadline: float  # on time.monotonic()
+
+    def seconds_to_wait(self) -> float:
+        """How long an executor may block before it looks at the deadline again."""
+        return min(max(self.deadline - time.monotonic(), 0.0), _LONGEST_WAIT)
+
+
+class Cancel:
+    """Ends a job early. Any thread may set it, before, during or after the run."""
+
+    __slots__ = ("_lock", "_set", "_wakers")
+
+    def __init__(self) -> None:
+        self._lock = threading.RLock()  # A signal handler may set it on the thread that runs.
+        self._set = False
+        self._wakers: list[Callable[[], None]] = []
+
+    def set(self) -> None:
+        with self._lock:
+            self._set = True
+            for wake in self._wakers:
+                wake()
+
+    def is_set(self) -> bool:
+        return self._set
+
+    @contextmanager
+    def waking(self, wake: Callable[[], None]) -> Iterator[None]:
+        """Call `wake` if this is set during the block. Check `is_set` inside it, then wait."""
+        with self._lock:
+            self._wakers.append(wake)
+        try:
+            yield
+        finally:
+            with self._lock:
+                self._wakers.remove(wake)
+
+
+def interruption(job: Job, cancel: Cancel) -> Outcome | None:
+    """The outcome of a job that must not go on, unless it turns out to have finished."""
+    if cancel.is_set():
+        return _CANCELLED
+    if time.monotonic() >= job.deadline:
+        return Outcome("timed_out", error=f"timed out after {format_duration(job.step.timeout_ms)}")
+    return None
