@@ -1,0 +1,56 @@
+"""From a verdict to the bundle that workers fetch."""
+
+from collections.abc import Iterable
+
+from wfq.definition.actions import MANIFEST
+from wfq.definition.globs import is_private
+from wfq.definition.issues import Issue
+from wfq.definition.planning import compile_plan
+from wfq.definition.shipping import MAX_BYTES
+from wfq.definition.validate import Verdict
+from wfq.model.bundle import Bundle, BundleFile, Manifest, content_hash
+from wfq.model.config import Config
+from wfq.model.errors import Refused
+
+
+def build_bundle(verdict: Verdict, config: Config) -> Bundle:
+    """The same files always give the same hash. Raises Refused."""
+    draft = verdict.draft
+    if draft is None or not verdict.valid:
+        raise Refused("invalid", _rendered(verdict.issues))
+    if verdict.unrunnable:
+        raise Refused("not-runnable", _rendered(verdict.unrunnable))
+
+    # The plan was made from these bytes, whatever an editor has saved since.
+    checked = {f"{each.folder}/{MANIFEST}": each.source for each in draft.actions.values()}
+    checked[draft.file] = draft.source
+    files: dict[str, BundleFile] = {}
+    contents: dict[str, bytes] = {}
+    room = MAX_BYTES
+    for file in verdict.files:
+        path = draft.home.root / file
+        try:
+            if file in checked:
+                content, executable = checked[file], False
+            elif is_private(path, draft.home.root):
+                raise _changed(verdict, file, "it now leads out of the home")
+            else:
+                with path.open("rb") as stream:
+                    content = stream.read(min(room, path.stat().st_size) + 1)
+                executable = bool(path.stat().st_mode & 0o100)
+        except OSError as error:
+            raise _changed(verdict, file, str(error.strerror).lower()) from None
+        if (room := room - len(content)) < 0:
+            raise _changed(verdict, file, "the bundle is now too large")
+        files[file] = BundleFile(content_hash(content), executable)
+        contents[files[file].hash] = content
+    return Bundle(Manifest(compile_plan(draft, config), files), contents)
+
+
+def _changed(verdict: Verdict, file: str, how: str) -> Refused:
+    message = f"{file} changed after {verdict.name} was validated: {how}. Try again."
+    return Refused("invalid", message)
+
+
+def _rendered(issues: Iterable[Issue]) -> str:
+    return "\n".join(map(str, issues))

@@ -1,0 +1,147 @@
+"""`wfq.toml`, read into a Config."""
+
+import os
+import re
+import tomllib
+from collections.abc import Callable, Collection
+from dataclasses import fields
+from pathlib import Path
+from typing import Any
+
+from wfq.definition.issues import CURLY_QUOTES
+from wfq.definition.phrases import as_typed, choose, listed, nearest, quoted
+from wfq.definition.source import Unreadable, read_source
+from wfq.model.config import Authority, Ceilings, Config, Periods, Retention
+from wfq.model.errors import WfqError
+from wfq.model.times import DAY, SECOND, format_duration, parse_duration
+
+GATED_EFFECTS = ("outbound", "money", "deploy")
+
+_LONGEST = 36_500 * DAY
+_SHORTEST = {
+    "periods.attempt_lease": 500,
+    "periods.service_lease": 500,
+    "periods.occurrence_lease": 500,
+    "periods.resend_after": 100,
+    "periods.max_wait": 100,
+    "periods.silent_after": 500,
+}
+_HIGHEST_CEILING = 1_000_000_000
+
+
+def read_config(path: Path) -> Config:
+    """The defaults if there is no file. Raises WfqError with a line for each mistake."""
+    if not os.path.lexists(path):
+        return Config()
+    file = as_typed(path)
+    try:
+        text = read_source(path)[1]
+        document = tomllib.loads(text)
+    except Unreadable as error:
+        raise WfqError(f"{file}:{error.line}: {error}") from None
+    except (ValueError, RecursionError) as error:
+        mend = 'Write key = value lines, with text and durations in quotes, as in max_wait = "2h".'
+        if any(quote in text for quote in CURLY_QUOTES):
+            mend = 'Replace any curly quotes around values with straight ones (").'
+        raise WfqError(f"{file}: The TOML does not parse: {error}. {mend}") from None
+    reading = _Reading()
+    config = reading.config(document)
+    if reading.mistakes:
+        raise WfqError("\n".join(f"{file}: {mistake}" for mistake in reading.mistakes))
+    return config
+
+
+class _Reading:
+    def __init__(self) -> None:
+        self.mistakes: list[str] = []
+
+    def config(self, document: dict[str, Any]) -> Config:
+        tables = self._table(document, "", _names(Config))
+        grants = self._table(tables.get("authorities", {}), "authorities", None)
+        return Config(
+            periods=Periods(**self._settings(tables, "periods", Periods, _duration)),
+            retention=Retention(**self._settings(tables, "retention", Retention, _duration)),
+            ceilings=Ceilings(**self._settings(tables, "ceilings", Ceilings, _ceiling)),
+            authorities={name: self._authority(name, grants) for name in sorted(grants)},
+        )
+
+    def _authority(self, name: str, grants: dict[str, Any]) -> Authority:
+        found = self._settings(grants, name, Authority, _covered, "authorities.")
+        for key in _names(Authority):
+            if isinstance(grants[name], dict) and not nearest(key, grants[name]):
+                self.mistakes.append(
+                    f"authorities.{name} lacks {key}. List the {key} that it covers."
+                )
+        return Authority(found.get("workflows", ()), found.get("effects", ()))
+
+    def _settings(
+        self,
+        parent: dict[str, Any],
+        name: str,
+        model: type,
+        read: Callable[[str, Any], Any],
+        prefix: str = "",
+    ) -> dict[str, Any]:
+        place = prefix + name
+        settings = {}
+        for key, value in self._table(parent.get(name, {}), place, _names(model)).items():
+            try:
+                settings[key] = read(f"{place}.{key}", value)
+            except ValueError as error:
+                self.mistakes.append(f"{place}.{key}: {error}")
+        return settings
+
+    def _table(self, table: Any, place: str, known: Collection[str] | None) -> dict[str, Any]:
+        if not isinstance(table, dict):
+            self.mistakes.append(f"{place} must be a table. Write [{place}] above its keys.")
+            return {}
+        for key in table:
+            if known is not None and key not in known:
+                homes = {"periods": Periods, "retention": Retention, "ceilings": Ceilings}
+                home = next((name for name, model in homes.items() if key in _names(model)), None)
+                mend = f"Move it under [{home}]." if home else choose(key, known)
+                self.mistakes.append(f"{place}{'.' if place else ''}{key} is unknown. {mend}")
+        return {key: value for key, value in table.items() if known is None or key in known}
+
+
+def _names(model: type) -> list[str]:
+    return [field.name for field in fields(model)]
+
+
+def _duration(place: str, written: Any) -> int:
+    try:
+        duration = parse_duration(written)
+    except ValueError as error:
+        raise ValueError(f"{error}, in quotes.") from None
+    shortest = _SHORTEST.get(place, SECOND)
+    if not shortest <= duration <= _LONGEST:
+        bounds = f"{format_duration(shortest)} to {format_duration(_LONGEST)}"
+        raise ValueError(f"{written} is out of range. Use a duration from {bounds}.")
+    return duration
+
+
+def _ceiling(place: str, written: Any) -> int:
+    if type(written) is not int or not 1 <= written <= _HIGHEST_CEILING:
+        raise ValueError(
+            f"{quoted(written)} is not a whole number from 1 to {_HIGHEST_CEILING:,}. "
+            "Write one with no quotes."
+        )
+    return written
+
+
+def _covered(place: str, written: Any) -> tuple[str, ...]:
+    of_effects = place.endswith(".effects")
+    if not (written and isinstance(written, list) and all(type(each) is str for each in written)):
+        example = "outbound" if of_effects else "billing/send-invoice"
+        raise ValueError(f'{quoted(written)} is not a list of names. Write it like ["{example}"].')
+    for name in written:
+        if of_effects and name not in GATED_EFFECTS:
+            raise ValueError(
+                f"{quoted(name)} is not among the effects that need an approval, "
+                f"{listed(GATED_EFFECTS)}. {choose(name, GATED_EFFECTS)}"
+            )
+        if not of_effects and not re.fullmatch(r"[a-z0-9/-]+", name):
+            raise ValueError(
+                f"{quoted(name)} is not a workflow's name. Write each name out, with no wildcards."
+            )
+    return tuple(written)

@@ -1,0 +1,108 @@
+"""A definition under review, with what the rules look up about it."""
+
+from collections.abc import Iterator
+from dataclasses import dataclass, field
+from functools import cached_property
+from typing import TypeVar
+
+from wfq.definition.actions import ActionManifest, ActionPackage, find_action
+from wfq.definition.draft7 import check_schema
+from wfq.definition.format.steps import ActionStep, Step, TypedStep
+from wfq.definition.format.triggers import Trigger
+from wfq.definition.format.workflow import Workflow
+from wfq.definition.graph import Graph
+from wfq.definition.home import Home
+from wfq.definition.issues import Findings, Place
+from wfq.model.config import Config
+from wfq.model.values import Json
+
+_Step = TypeVar("_Step", bound=Step)
+_Trigger = TypeVar("_Trigger", bound=Trigger)
+
+
+@dataclass(frozen=True)
+class Contract:
+    """Schemas that are safe to use. One that is absent or broken accepts everything."""
+
+    input: Json = True
+    output: Json = True
+
+
+@dataclass
+class Draft:
+    home: Home
+    config: Config
+    file: str  # relative to the home
+    source: bytes
+    top: Workflow
+    steps: dict[str, Step]
+    triggers: dict[int, Trigger]
+    findings: Findings
+    # Keyed by step id, and by None for the workflow's own.
+    contracts: dict[str | None, Contract] = field(init=False)
+
+    def __post_init__(self) -> None:
+        self.contracts = {None: self._written_contract(self.top, ())}
+        for name, step in self.steps.items():
+            if isinstance(step, TypedStep):
+                self.contracts[name] = self._written_contract(step, ("steps", name))
+            elif manifest := self.manifest_of(step):
+                self.contracts[name] = Contract(manifest.input, manifest.output)
+            else:
+                self.contracts[name] = Contract()
+
+    @cached_property
+    def graph(self) -> Graph:
+        needs = {name: step.step_needs for name, step in self.steps.items()}
+        unsure = {name for name in needs if not self.findings.readable(("steps", name, "needs"))}
+        return Graph(needs, unsure)
+
+    @cached_property
+    def actions(self) -> dict[str, ActionPackage]:
+        """The packages that the steps use, as far as they exist."""
+        used = dict.fromkeys(step.uses for _, step in self.steps_of(ActionStep))
+        return {name: found for name in used if (found := find_action(self.home, name))}
+
+    @property
+    def runs_on(self) -> str | None:
+        return self.top.runs_on if self.findings.readable(("runs_on",)) else None
+
+    def steps_of(self, kind: type[_Step]) -> Iterator[tuple[str, _Step]]:
+        return ((name, step) for name, step in self.steps.items() if isinstance(step, kind))
+
+    def triggers_of(self, variety: type[_Trigger]) -> Iterator[tuple[Place, _Trigger]]:
+        for index, trigger in self.triggers.items():
+            if isinstance(trigger, variety):
+                yield ("triggers", index), trigger
+
+    def manifest_of(self, step: Step) -> ActionManifest | None:
+        package = self.actions.get(step.uses) if isinstance(step, ActionStep) else None
+        return package.manifest if package and not package.errors else None
+
+    def effects_of(self, step: Step) -> set[str]:
+        """What the step and its action declare together: a step cannot disown its action's."""
+        manifest = self.manifest_of(step)
+        return {*(step.side_effects or ()), *((manifest and manifest.side_effects) or ())}
+
+    def is_idempotent(self, step: Step) -> bool:
+        manifest = self.manifest_of(step)
+        if step.idempotent is None:
+            return manifest is not None and manifest.idempotent
+        return step.idempotent
+
+    def retries_of(self, step: Step) -> int:
+        return self.top.defaults.retries if step.retries is None else step.retries
+
+    def schema_at(self, reference: str) -> tuple[Json, list[str]]:
+        """The schema of the value that a reference starts from, and the keys that it follows."""
+        match reference.split("."):
+            case ["input", *keys]:
+                return self.contracts[None].input, keys
+            case ["steps", name, "output", *keys] if name in self.steps:
+                return self.contracts[name].output, keys
+        return True, []
+
+    def _written_contract(self, part: Workflow | TypedStep, at: Place) -> Contract:
+        schemas = {"input": part.input, "output": part.output}
+        usable = (key for key in schemas if check_schema(schemas[key], (*at, key), self.findings))
+        return Contract(**{key: schemas[key] for key in usable})

@@ -1,0 +1,160 @@
+"""The seven kinds of step."""
+
+from typing import Annotated, Literal
+
+from pydantic import Discriminator, Field, Tag
+
+from wfq.definition.format.fields import (
+    Argument,
+    Delay,
+    Distinct,
+    Duration,
+    Effects,
+    FileName,
+    Lane,
+    OneOrMore,
+    OnError,
+    Part,
+    Retries,
+    Text,
+    Timeout,
+    WorkflowName,
+    shaped,
+)
+from wfq.model.values import Json
+
+ID_PATTERN = r"[A-Za-z0-9_-]{1,64}"
+
+_ActionName = Annotated[
+    str,
+    shaped(
+        r"[A-Za-z][A-Za-z0-9_-]{0,127}",
+        "an action's name",
+        "Name a folder in actions/, such as A_SEND_DIGEST.",
+    ),
+]
+_Variable = Annotated[
+    str,
+    shaped(
+        r"[A-Za-z_][A-Za-z0-9_]*",
+        "a variable's name",
+        "Write env: [NAME] to copy a variable, or env: { NAME: value } to set one.",
+    ),
+]
+_Environment = Annotated[
+    Annotated[Distinct[_Variable], Tag("[list]")]
+    | Annotated[dict[_Variable, Argument], Tag("[mapping]")],
+    Discriminator(lambda value: "[mapping]" if isinstance(value, dict) else "[list]"),
+]
+_DECISION = {
+    "type": "object",
+    "required": ["approved"],
+    "properties": {"approved": {"type": "boolean"}, "note": {"type": "string"}},
+}
+
+
+class When(Part):
+    any_json = ("equals",)
+
+    ref: str
+    equals: Json
+
+
+class Step(Part):
+    """What every step may carry. A step of no known kind is read as just this."""
+
+    any_json = ("mapping", "fallback")
+
+    kind: str = ""
+    description: str = ""
+    needs: Distinct[str] = Field(default=[])
+    mapping: Json = Field(default={"$ref": "input"}, alias="with")
+    when: When | None = None
+    side_effects: Effects | None = None
+    recipient: Literal["principal"] | None = None
+    authority: OneOrMore[Text] = Field(default=[])
+    idempotent: bool | None = None
+    timeout_ms: Timeout | None = None
+    max_wait: Duration | None = None
+    retries: Retries | None = None
+    retry_delay_ms: Delay | None = None
+    retry_backoff: Literal["fixed", "exponential"] = "fixed"
+    retry_delay_max_ms: Delay | None = None
+    retry_on_timeout: bool = False
+    on_error: OnError | None = None
+    domains: Distinct[Text] = Field(default=[])
+    resources: Distinct[str] = Field(default=[])
+
+    @property
+    def step_needs(self) -> list[str]:
+        return [need for need in self.needs if "." not in need]
+
+    @property
+    def worker_needs(self) -> list[str]:
+        return [need for need in self.needs if "." in need]
+
+
+class TypedStep(Step):
+    """A step that states its own contract."""
+
+    input: Json = True
+    output: Json = True
+
+
+class PromptedStep(TypedStep):
+    prompt: Text | None = None
+    prompt_file: FileName | None = None
+
+
+class ActionStep(Step):
+    kind: Literal["action"] = "action"
+    uses: _ActionName
+
+
+class CommandStep(TypedStep):
+    kind: Literal["command"]
+    argv: Annotated[list[Argument], Field(min_length=1)]
+    env: _Environment = Field(default=[])
+
+
+class ModelStep(PromptedStep):
+    kind: Literal["model"]
+    lane: Lane
+    output: Json
+
+
+class AgentStep(PromptedStep):
+    kind: Literal["agent"]
+    lane: Lane
+    output: Json
+    tools: Distinct[Text] = Field(default=[])
+    sandbox: Literal["read-only", "workspace-write"] = "read-only"
+
+
+class JudgmentStep(TypedStep):
+    kind: Literal["judgment"]
+    question: Text
+    caller: Text | None = None
+    fallback: Json = None
+    output: Json
+
+
+class HumanStep(PromptedStep):
+    kind: Literal["human"]
+    output: Json = _DECISION
+
+
+class WorkflowStep(Step):
+    kind: Literal["workflow"]
+    workflow: WorkflowName
+
+
+STEP_KINDS: dict[str, type[Step]] = {
+    "action": ActionStep,
+    "command": CommandStep,
+    "model": ModelStep,
+    "agent": AgentStep,
+    "judgment": JudgmentStep,
+    "human": HumanStep,
+    "workflow": WorkflowStep,
+}

@@ -1,0 +1,116 @@
+"""The home: the folder that holds definitions, actions and `wfq.toml`."""
+
+import os
+import re
+from collections.abc import Iterator
+from pathlib import Path
+
+from wfq.definition.phrases import absolute, as_typed, listed, nearest
+from wfq.definition.source import is_file
+from wfq.model.config import Config
+from wfq.model.errors import WfqError
+
+SUFFIX = ".workflow.yaml"
+
+_LOOKALIKE = re.compile(r"(?i)(.+)[._-]workflows?(?:\.ya?ml|\.json)(?:\.txt|\.ya?ml)?")
+
+
+class Home:
+    def __init__(self, root: Path) -> None:
+        self.root = absolute(root)
+
+    def names(self) -> list[str]:
+        return sorted(file.removesuffix(SUFFIX) for file in self._files() if file.endswith(SUFFIX))
+
+    def path_of(self, name: str) -> Path:
+        if not _is_plain(name):
+            raise WfqError(
+                f"{name!r} is not a workflow's name. Write one like daily-digest or billing/send."
+            )
+        return self.root / (name + SUFFIX)
+
+    def has(self, name: str) -> bool:
+        return _is_plain(name) and is_file(self.path_of(name))
+
+    def find(self, name_or_path: str) -> Path:
+        """The definition with this name or, failing that, at this path."""
+        if self.has(name_or_path):
+            return self.path_of(name_or_path)
+        path = Path(name_or_path)
+        if is_file(path) and _is_stray(path.name):
+            raise WfqError(_ignored(path))
+        if is_file(path) and path.suffix.lower() in (".yaml", ".yml", ".json"):
+            return absolute(path)
+        name = name_or_path.removesuffix(SUFFIX)
+        if self.has(name):
+            return self.path_of(name)
+        raise WfqError(self._not_found(name_or_path, name))
+
+    def strays(self) -> list[str]:
+        """A sentence for each file that looks like a definition and is not read as one."""
+        return [_ignored(self.root / file) for file in sorted(self._files()) if _is_stray(file)]
+
+    def holds(self, path: Path) -> bool:
+        return self.place_of(path) is not None
+
+    def place_of(self, path: Path) -> str | None:
+        """The path from the root, however either is reached, or None for one outside the home."""
+        path = absolute(path)
+        if path.is_relative_to(self.root):
+            return path.relative_to(self.root).as_posix()
+        path, root = real(path.parent) / path.name, real(self.root)
+        return path.relative_to(root).as_posix() if path.is_relative_to(root) else None
+
+    def config(self) -> Config:
+        from wfq.definition.config_file import read_config
+
+        return read_config(self.root / "wfq.toml")
+
+    def _files(self) -> Iterator[str]:
+        for folder, subfolders, files in os.walk(self.root):
+            subfolders[:] = [name for name in subfolders if not name.startswith(".")]
+            place = Path(folder).relative_to(self.root)
+            yield from ((place / name).as_posix() for name in files if not name.startswith("."))
+
+    def _not_found(self, asked: str, name: str) -> str:
+        root = as_typed(self.root)
+        if asked.endswith((".yaml", ".yml")):
+            missing = f"There is no file {asked}."
+        elif not self.root.is_dir():
+            return (
+                f"There is no workflow {name}, because there is no folder {root} to look in. "
+                f"Create {root}/{name}{SUFFIX}, or name your folder with --dir or WFQ_DIR."
+            )
+        else:
+            missing = f"There is no workflow {name} in {root}."
+        for file in self._files():
+            if (found := _LOOKALIKE.fullmatch(file)) and found[1] == name and _is_stray(file):
+                return f"{missing} {_ignored(self.root / file)}"
+            if file in (f"{name}.yaml", f"{name}.yml"):
+                return f"{missing} If {file} is meant to be it, rename that to {name}{SUFFIX}."
+        names = self.names()
+        stem = name.rpartition("/")[2]
+        namesakes = [each for each in names if each.rpartition("/")[2] == stem]
+        if near := listed(namesakes, "or") if namesakes else nearest(name, names):
+            return f"{missing} Did you mean {near}?"
+        if names:
+            return f"{missing} The workflows in {root} are {listed(names)}."
+        return f"{missing} A workflow is a file in {root} whose name ends in {SUFFIX}."
+
+
+def real(path: Path) -> Path:
+    """The path with its symbolic links followed. `Path.resolve` would raise on a loop."""
+    return Path(os.path.realpath(path))
+
+
+def _is_plain(name: str) -> bool:
+    return all(segment and not segment.startswith(".") for segment in name.split("/"))
+
+
+def _is_stray(file: str) -> bool:
+    return not file.endswith(SUFFIX) and _LOOKALIKE.fullmatch(file) is not None
+
+
+def _ignored(path: Path) -> str:
+    proper = _LOOKALIKE.sub(rf"\1{SUFFIX}", path.name)
+    return f"{as_typed(path)} is ignored until it is renamed to {proper}."

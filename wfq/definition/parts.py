@@ -1,0 +1,166 @@
+"""Reading one part of a file against its model, and saying what pydantic found.
+
+A field with a fault is reported once and set aside, and the part is read again without it. The
+rules then still see everything else that the part holds.
+"""
+
+import re
+from collections.abc import Iterable
+from typing import TYPE_CHECKING, TypeVar
+
+from pydantic import ValidationError
+
+from wfq.definition.format.fields import Mistake, Part
+from wfq.definition.format.steps import STEP_KINDS, Step, When
+from wfq.definition.format.triggers import TRIGGER_TYPES, Trigger
+from wfq.definition.format.workflow import NESTED
+from wfq.definition.issues import Findings, Place, dotted
+from wfq.definition.phrases import choose, listed, nearest, quoted
+from wfq.model.schemas import type_of
+from wfq.model.values import Json
+
+if TYPE_CHECKING:
+    from pydantic_core import ErrorDetails
+
+_Model = TypeVar("_Model", bound=Part)
+
+# For each required field: a mend for its absence, and a value that takes its place once it has
+# been set aside.
+_REQUIRED: dict[str, tuple[str, Json]] = {
+    "version": ("Add version: 2.", 2),
+    "name": ("Add name: and the file's name without .workflow.yaml.", "unnamed"),
+    "runs_on": ("Add runs_on: local or runs_on: cloud.", "local"),
+    "steps": ("Add steps: with at least one step beneath it.", {"none": None}),
+    "uses": ("Add uses: and the name of a folder in actions/.", "A_NONE"),
+    "argv": ("Add the program and its arguments, as in argv: [python3, report.py].", ["true"]),
+    "lane": ("Add a lane, such as lane: openaiLow.", "sol"),
+    "output": ("Add a JSON Schema for what the step must answer.", True),
+    "question": ("Add the question to ask.", "none"),
+    "workflow": ("Add the other workflow's name.", "unnamed"),
+    "cron": ('Add five cron fields, as in cron: "0 8 * * *".', "0 8 * * *"),
+    "timezone": ("Add an IANA zone, as in timezone: Europe/Paris or timezone: UTC.", "UTC"),
+    "at": ("Add a time, as in at: 2026-10-01T09:00:00-07:00.", "2026-10-01T16:00:00Z"),
+    "minutes": ("Add the period, as in minutes: 15.", 15),
+    "queue": ("Add the queue's name.", "unnamed"),
+}
+_EXPECTED = {
+    "string_type": "a string",
+    "int_type": "a whole number",
+    "float_type": "a number",
+    "bool_type": "true or false",
+    "list_type": "a list",
+    "dict_type": "a mapping",
+    "model_type": "a mapping",
+}
+_NESTED: dict[str, type[Part]] = {**NESTED, "when": When}
+_BRANCHES = ("[key]", "[list]", "[mapping]")  # what pydantic adds to a place
+
+
+def read_part(model: type[_Model], data: dict[str, Json], at: Place, findings: Findings) -> _Model:
+    try:
+        return model.model_validate(data)
+    except ValidationError as refusal:
+        errors = refusal.errors(include_url=False)
+    # A misspelt key is not also reported as missing, so unknown keys go first.
+    for error in sorted(errors, key=lambda error: error["type"] != "extra_forbidden"):
+        place = (*at, *(key for key in error["loc"] if key not in _BRANCHES))
+        if error["type"] == "extra_forbidden":
+            _unknown_key(model, data, error["loc"], place, findings)
+        else:
+            findings.error(place, *_explain(error, place, findings))
+    faulty = {str(error["loc"][0]) for error in errors}
+    sound = {key: value for key, value in data.items() if key not in faulty}
+    for key in faulty:
+        findings.set_aside((*at, key))
+        if key in model.model_fields and model.model_fields[key].is_required():
+            sound[key] = _REQUIRED[key][1]
+    return model.model_validate(sound)
+
+
+def _unknown_key(
+    model: type[Part], data: Json, within: Place, place: Place, findings: Findings
+) -> None:
+    *parents, last = within
+    key = str(last)
+    owners: Iterable[tuple[str, type[Part]]] = ()
+    if parents:
+        model = _NESTED[str(parents[0])]
+        for parent in parents:
+            data = data[parent]
+    elif issubclass(model, Step):
+        owners = STEP_KINDS.items()
+    elif issubclass(model, Trigger):
+        owners = TRIGGER_TYPES.items()
+
+    known = model.written_keys()
+    mend = f"Remove it, or check its indentation. The keys here are {listed(known)}."
+    if kinds := [kind for kind, owner in owners if key in owner.written_keys()]:
+        noun = "steps" if issubclass(model, Step) else "triggers"
+        mend = f"Only {listed(kinds)} {noun} have it: remove it."
+    elif near := _meant(key, [each for each in known if each not in data]):
+        mend = f"Did you mean {near}?"
+        findings.set_aside((*place[:-1], near))
+    cause = f"{dotted(place[:-1]) or 'The definition'} has the unknown key {quoted(key)}."
+    findings.error(place, "unknown-key", cause, mend, on_key=True)
+
+
+def _meant(key: str, absent: list[str]) -> str | None:
+    """The nearest key, or the one that other tools' habits point to."""
+    habits = {"depends_on": "needs", "if": "when", "on": "triggers", "jobs": "steps"}
+    habits |= {"command": "argv", "cmd": "argv", "run": "argv", "args": "argv", "tz": "timezone"}
+    return habits[key] if habits.get(key) in absent else nearest(key, absent)
+
+
+def _explain(error: "ErrorDetails", place: Place, findings: Findings) -> tuple[str, str, str]:
+    """The code, the cause and the mend."""
+    kind, value, limits = error["type"], error["input"], error.get("ctx", {})
+    subject, key = dotted(place), str(place[-1])
+    if isinstance(mistake := limits.get("error"), Mistake):
+        return mistake.code, f"{subject} {mistake.cause}", mistake.mend
+    if kind == "missing":
+        known = key in _REQUIRED and (key != "name" or len(place) == 1)
+        return (
+            "missing-output" if key == "output" else "missing-field",
+            f"{dotted(place[:-1]) or 'The definition'} lacks {key}.",
+            _REQUIRED[key][0] if known else "Add it.",
+        )
+    if kind == "literal_error":
+        choices = re.findall(r"'([^']*)'", limits["expected"]) or [limits["expected"]]
+        word = value if isinstance(value, str) else ""
+        return "invalid-value", f"{subject} cannot be {quoted(value)}.", choose(word, choices)
+    if kind == "greater_than_equal":
+        return "out-of-range", f"{subject} is {quoted(value)}.", f"Use {limits['ge']:.0f} or more."
+    if kind == "less_than_equal":
+        return "out-of-range", f"{subject} is {quoted(value)}.", f"Use {limits['le']:.0f} or less."
+    if kind == "too_short":
+        mend = "Write [none] if there are none." if key == "side_effects" else "Add an entry."
+        return "invalid-value", f"{subject} is empty.", mend
+    if kind == "too_long":
+        cause = f"{subject} has more than the limit of {limits['max_length']:,} entries."
+        return "out-of-range", cause, "Split the workflow."
+    if kind in _EXPECTED:
+        cause = f"{subject} must be {_EXPECTED[kind]}, and is {kind_of(value)}."
+        return "invalid-type", cause, _retype(kind, value, key, findings.spot(place).bare)
+    return "invalid-value", f"{subject} cannot be {quoted(value)}.", f"{error['msg']}."
+
+
+def kind_of(value: Json) -> str:
+    """The value's type in YAML's words."""
+    if value is None:
+        return "empty"
+    return "a mapping" if isinstance(value, dict) else type_of(value)
+
+
+def _retype(kind: str, value: Json, key: str, bare: str | None) -> str:
+    if kind == "string_type":
+        return f'Quote it: "{bare}".' if bare else "Quote it if it is text."
+    if kind == "list_type" and key == "argv":
+        return "No shell splits it. Write [program, argument], or [sh, -c, '...'] for a shell."
+    if kind == "list_type":
+        return f"Write [{bare}]." if bare else "Start each entry with a dash and a space."
+    if kind == "bool_type":
+        return "Write true or false, with no quotes. Words such as yes and off are text."
+    if kind in ("int_type", "float_type"):
+        unit = " of milliseconds" if key.endswith("_ms") else ""
+        return f"Write a plain number{unit}, with no quotes, unit or separators."
+    return "Write key: value lines beneath it, or { key: value }."

@@ -1,0 +1,82 @@
+"""From a valid definition to the plan that runs."""
+
+from wfq.definition.draft import Draft
+from wfq.definition.format import steps as written
+from wfq.definition.format.triggers import TimedTrigger
+from wfq.definition.rules.effects import relied_on
+from wfq.definition.rules.times import PRINCIPAL_ZONE
+from wfq.model.bundle import content_hash
+from wfq.model.config import Config
+from wfq.model.plan import Action, Command, Condition, Plan, Step, TimeTrigger
+
+
+def compile_plan(draft: Draft, config: Config) -> Plan:
+    """The draft has no errors and nothing that cannot run."""
+    top = draft.top
+    return Plan(
+        name=top.name,
+        steps={name: _step(draft, name, config) for name in draft.steps},
+        definition_path=draft.file,
+        definition_hash=content_hash(draft.source),
+        runs_on=top.runs_on,
+        data_class=top.data_class,
+        enabled=top.enabled,
+        alert=top.alert,
+        concurrency=top.concurrency,
+        deadline_ms=top.deadline_ms,
+        max_concurrent_runs=top.max_concurrent_runs,
+        queue_size=top.queue_size,
+        secrets=tuple(top.secrets),
+        input_schema=top.input,
+        output_schema=top.output,
+        has_result=top.has_result,
+        result=top.result,
+        triggers=time_triggers(draft),
+    )
+
+
+def time_triggers(draft: Draft) -> tuple[TimeTrigger, ...]:
+    enabled = (trigger for _, trigger in draft.triggers_of(TimedTrigger) if trigger.enabled)
+    found = (TimeTrigger(**trigger.model_dump(exclude={"enabled"})) for trigger in enabled)
+    return tuple(dict.fromkeys(each for each in found if each.timezone != PRINCIPAL_ZONE))
+
+
+def _step(draft: Draft, name: str, config: Config) -> Step:
+    step, defaults = draft.steps[name], draft.top.defaults
+    delay = defaults.retry_delay_ms if step.retry_delay_ms is None else step.retry_delay_ms
+    usual_wait = config.periods.max_wait if step.worker_needs else None
+    return Step(
+        id=name,
+        work=_work(draft, step),
+        needs=tuple(step.step_needs),
+        worker_needs=tuple(step.worker_needs),
+        mapping=step.mapping,
+        when=Condition(step.when.ref, step.when.equals) if step.when else None,
+        input_schema=draft.contracts[name].input,
+        output_schema=draft.contracts[name].output,
+        safe=_is_safe_to_repeat(draft, step),
+        authorities=tuple(relied_on(draft, step)),
+        timeout_ms=step.timeout_ms or defaults.timeout_ms,
+        max_wait_ms=step.max_wait or defaults.max_wait or usual_wait,
+        retries=draft.retries_of(step),
+        retry_delay_ms=delay,
+        retry_backoff=step.retry_backoff,
+        retry_delay_max_ms=step.retry_delay_max_ms,
+        retry_on_timeout=step.retry_on_timeout,
+        on_error=step.on_error or defaults.on_error,
+    )
+
+
+def _work(draft: Draft, step: written.Step) -> Command | Action:
+    if isinstance(step, written.ActionStep):
+        return Action(step.uses, draft.actions[step.uses].folder)
+    assert isinstance(step, written.CommandStep)
+    if isinstance(step.env, dict):
+        return Command(tuple(step.argv), env_values=step.env)
+    return Command(tuple(step.argv), env_names=tuple(step.env))
+
+
+def _is_safe_to_repeat(draft: Draft, step: written.Step) -> bool:
+    effects = draft.effects_of(step)
+    harmless = bool(effects) and effects <= {"none", "read"}
+    return harmless or draft.is_idempotent(step) or draft.retries_of(step) > 0

@@ -1,0 +1,36 @@
+"""The checks that span fields or files. Each is one function that reports to a draft's findings."""
+
+from collections.abc import Callable
+
+from wfq.definition.draft import Draft
+from wfq.definition.rules import effects, links, literals, lookups, needs, policy, references, times
+
+RULES: tuple[Callable[[Draft], None], ...] = (
+    policy.name_matches_file,
+    policy.limits_are_under_ceilings,
+    policy.retry_fields_agree,
+    policy.commands_name_a_program,
+    policy.domains_add_up,
+    policy.queue_triggers_run_on_cloud,
+    policy.arrivals_have_a_queue,
+    needs.needs_exist,
+    needs.needs_form_no_cycle,
+    references.references_resolve,
+    literals.literals_fit,
+    times.crons_parse,
+    times.zones_exist,
+    times.instants_parse,
+    lookups.actions_exist,
+    lookups.prompts_exist,
+    lookups.criteria_exist,
+    lookups.sop_resolves,
+    lookups.secrets_are_names,
+    lookups.resources_suit_the_host,
+    links.linked_workflows_exist,
+    links.links_form_no_cycle,
+    effects.commands_declare_effects,
+    effects.authorities_exist,
+    effects.effects_are_approved,
+    effects.principal_is_pinned,
+    effects.retried_effects_are_idempotent,
+)

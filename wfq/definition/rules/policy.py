@@ -1,0 +1,95 @@
+"""Fields that must agree with one another, with the file's name or with `wfq.toml`."""
+
+from dataclasses import asdict
+
+from wfq.definition.draft import Draft
+from wfq.definition.format.steps import CommandStep
+from wfq.definition.format.triggers import AfterTrigger, EventTrigger, QueueTrigger
+from wfq.definition.home import SUFFIX
+from wfq.definition.phrases import listed, quoted
+
+
+def name_matches_file(draft: Draft) -> None:
+    name, file = draft.top.name, draft.file
+    if file != name + SUFFIX:
+        mend = f"Rename the file to {name}{SUFFIX}"
+        mend += f", or write name: {file.removesuffix(SUFFIX)}." if file.endswith(SUFFIX) else "."
+        cause = f"The name is {name}, and the file is {file}."
+        draft.findings.error(("name",), "name-mismatch", cause, mend)
+
+
+def limits_are_under_ceilings(draft: Draft) -> None:
+    ceilings = asdict(draft.config.ceilings)
+    for key in ("concurrency", "max_concurrent_runs", "queue_size"):
+        if (value := getattr(draft.top, key) or 0) > ceilings[key]:
+            cause = f"{key} is {quoted(value)}, above the ceiling of {ceilings[key]}."
+            mend = f"Lower it, or raise {key} under [ceilings] in wfq.toml."
+            draft.findings.error((key,), "out-of-range", cause, mend)
+
+
+def retry_fields_agree(draft: Draft) -> None:
+    findings = draft.findings
+    for name, step in draft.steps.items():
+        fixed = step.retry_backoff == "fixed" and findings.readable(
+            ("steps", name, "retry_backoff")
+        )
+        if step.retry_delay_max_ms is not None and fixed:
+            findings.error(
+                ("steps", name, "retry_delay_max_ms"),
+                "conflicting-fields",
+                f"{name} caps a retry delay that does not grow.",
+                "Add retry_backoff: exponential, or remove retry_delay_max_ms.",
+            )
+        if step.retry_on_timeout and not draft.retries_of(step):
+            findings.warn(
+                ("steps", name, "retry_on_timeout"),
+                "conflicting-fields",
+                f"{name} has no retries, so retry_on_timeout does nothing.",
+                "Set retries, or remove it.",
+            )
+
+
+def commands_name_a_program(draft: Draft) -> None:
+    for name, step in draft.steps_of(CommandStep):
+        program, place = step.argv[0], ("steps", name, "argv", 0)
+        if not program.strip():
+            cause = f"{name} names no program."
+            draft.findings.error(place, "invalid-value", cause, "Start argv with the one to run.")
+        elif " " in program and "/" not in program.split(" ")[0]:
+            cause = f"{name} looks for one program called {quoted(program)}: no shell splits it."
+            mend = "Put a comma between the program and each argument."
+            draft.findings.warn(place, "invalid-value", cause, mend)
+
+
+def domains_add_up(draft: Draft) -> None:
+    read = {domain for step in draft.steps.values() for domain in step.domains}
+    if not read or read == set(draft.top.domains):
+        return
+    if all(draft.findings.readable(("steps", name, "domains")) for name in draft.steps):
+        draft.findings.error(
+            ("domains",),
+            "domains-mismatch",
+            f"The workflow's domains are {listed(draft.top.domains)}, "
+            f"and its steps read {listed(sorted(read))}.",
+            f"Write domains: [{', '.join(sorted(read))}] at the top, or change the steps'.",
+        )
+
+
+def queue_triggers_run_on_cloud(draft: Draft) -> None:
+    for place, _ in draft.triggers_of(QueueTrigger) if draft.runs_on == "local" else ():
+        cause = "A queue trigger is not available to a workflow with runs_on: local."
+        mend = "Write runs_on: cloud, or remove the trigger."
+        draft.findings.error((*place, "type"), "cloud-only-trigger", cause, mend)
+
+
+def arrivals_have_a_queue(draft: Draft) -> None:
+    if draft.top.queue_size is not None:
+        return
+    for index, trigger in draft.triggers.items():
+        if trigger.enabled and isinstance(trigger, EventTrigger | AfterTrigger):
+            draft.findings.warn(
+                ("triggers", index),
+                "missing-field",
+                f"What this {trigger.type} trigger starts while the workflow is busy is dropped.",
+                "Set queue_size to let such runs wait, or to 0 if dropping is meant.",
+            )

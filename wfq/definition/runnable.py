@@ -1,0 +1,58 @@
+"""What a valid definition may hold that wfq cannot run yet."""
+
+from collections.abc import Iterator
+
+from wfq.definition.draft import Draft
+from wfq.definition.format.steps import ActionStep, CommandStep
+from wfq.definition.format.triggers import ManualTrigger, ScheduleTrigger, TimedTrigger
+from wfq.definition.issues import Issue, Place
+from wfq.definition.phrases import listed
+from wfq.definition.rules.times import PRINCIPAL_ZONE
+
+
+def unrunnable_parts(draft: Draft) -> list[Issue]:
+    obstacles = (*_steps(draft), *_actions(draft), *_triggers(draft), *_evaluation(draft))
+    return [
+        draft.findings.issue(place, "not-runnable", cause, mend)
+        for place, cause, mend in obstacles
+        if draft.findings.readable(place)
+    ]
+
+
+def _steps(draft: Draft) -> Iterator[tuple[Place, str, str]]:
+    for name, step in draft.steps.items():
+        if step.kind and not isinstance(step, ActionStep | CommandStep):
+            cause = f"{name} is of kind {step.kind}, and wfq cannot run {step.kind} steps yet."
+            yield ("steps", name, "kind"), cause, "Use a command or an action step."
+
+
+def _actions(draft: Draft) -> Iterator[tuple[Place, str, str]]:
+    for name, step in draft.steps_of(ActionStep):
+        place, package = ("steps", name, "uses"), draft.actions.get(step.uses)
+        if package is None or package.errors:
+            continue
+        subject = f"{name} uses {step.uses}, which"
+        if requires := package.manifest.requires:
+            cause = f"{subject} requires {listed(requires)}, and wfq provides no capabilities yet."
+            yield place, cause, "Import what it needs in action.py, and empty its requires."
+        if package.implementation != "action.py":
+            lack = "only action.ts" if package.implementation else "no implementation"
+            mend = f"Create {package.folder}/action.py with def execute(input, ctx)."
+            yield place, f"{subject} has {lack}, and wfq runs Python actions.", mend
+
+
+def _triggers(draft: Draft) -> Iterator[tuple[Place, str, str]]:
+    for index, trigger in draft.triggers.items():
+        if not trigger.enabled:
+            continue
+        if not isinstance(trigger, ManualTrigger | TimedTrigger):
+            cause = f"wfq cannot start a workflow from {trigger.type} triggers yet."
+            yield ("triggers", index, "type"), cause, "Remove it, or give it enabled: false."
+        elif isinstance(trigger, ScheduleTrigger) and trigger.timezone == PRINCIPAL_ZONE:
+            cause = "wfq cannot follow timezone: principal yet."
+            yield ("triggers", index, "timezone"), cause, "Name an IANA zone such as Europe/Paris."
+
+
+def _evaluation(draft: Draft) -> Iterator[tuple[Place, str, str]]:
+    if draft.top.evaluate:
+        yield ("evaluate",), "wfq cannot evaluate runs yet.", "Remove evaluate."
