@@ -7,6 +7,7 @@ with its start time, so a recycled pid is never signalled.
 
 import os
 import signal
+import threading
 import time
 from collections import defaultdict
 from collections.abc import Collection, Iterable
@@ -16,7 +17,7 @@ import psutil
 
 GRACE = 2.0  # seconds from SIGTERM to SIGKILL
 _REAPING = 1.0  # SIGKILL is not instant, and a process in a stuck system call outlasts it
-_LOOK_EVERY = 0.01
+_FIRST_PAUSE = 0.005
 
 
 def terminate(groups: Collection[int], pids: Iterable[int] = (), grace: float = GRACE) -> None:
@@ -51,18 +52,44 @@ def has_exited(pid: int) -> bool:
         return True
 
 
+class _Census:
+    """Who descends from whom, and who is in which group, across the machine."""
+
+    def __init__(self) -> None:
+        self.begun = time.monotonic()
+        self.children: defaultdict[int, list[psutil.Process]] = defaultdict(list)
+        self.members: defaultdict[int, list[psutil.Process]] = defaultdict(list)
+        for pid in filter(None, psutil.pids()):
+            with suppress(psutil.Error, OSError):
+                process = psutil.Process(pid)
+                self.children[process.ppid()].append(process)
+                # A shell with job control moves its jobs to other groups of the same session.
+                for leader in {os.getpgid(pid), os.getsid(pid)}:
+                    self.members[leader].append(process)
+
+
+_counting = threading.Lock()
+_latest: _Census | None = None
+
+
+def _census() -> _Census:
+    """One begun after this call. Threads share it, or stopping N steps would cost N squared."""
+    global _latest
+    asked = time.monotonic()
+    with _counting:
+        if _latest is None or _latest.begun <= asked:
+            _latest = _Census()
+        return _latest
+
+
 def _family(groups: Collection[int], known: set[psutil.Process]) -> set[psutil.Process]:
-    found = [process for process in known if _is_alive(process)]
-    children: defaultdict[int, list[psutil.Process]] = defaultdict(list)
-    for pid in psutil.pids():
-        with suppress(psutil.Error, OSError):
-            process = psutil.Process(pid)
-            children[process.ppid()].append(process)
-            # A shell with job control moves its jobs to other groups of the same session.
-            if pid and (os.getpgid(pid) in groups or os.getsid(pid) in groups):
-                found.append(process)
-    for process in found:
-        found.extend(children.pop(process.pid, ()))
+    census = _census()
+    found = set(filter(_is_alive, known)).union(*(census.members.get(pgid, ()) for pgid in groups))
+    pending = list(found)
+    while pending:
+        children = set(census.children.get(pending.pop().pid, ())) - found
+        found |= children
+        pending += children
     # The watcher descends from its owner, which may itself be in a watched group.
     return {process for process in found if process.pid != os.getpid()}
 
@@ -78,9 +105,13 @@ def _signal(groups: Collection[int], processes: set[psutil.Process], number: int
 
 
 def _survivors(processes: set[psutil.Process], patience: float) -> set[psutil.Process]:
-    give_up = time.monotonic() + patience
-    while (processes := set(filter(_is_alive, processes))) and time.monotonic() < give_up:
-        time.sleep(_LOOK_EVERY)  # No portable call waits for a process that is not our child.
+    """Polls, ever more slowly, since no portable call waits for another's child."""
+    begun = time.monotonic()
+    while processes := set(filter(_is_alive, processes)):
+        waited = time.monotonic() - begun
+        if waited >= patience:
+            break
+        time.sleep(min(max(waited, _FIRST_PAUSE), patience - waited))
     return processes
 
 
