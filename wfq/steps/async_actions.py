@@ -10,6 +10,7 @@ import threading
 import time
 from collections.abc import Sequence
 from dataclasses import dataclass, field
+from queue import Empty, SimpleQueue
 
 from wfq.model.outcome import Outcome
 from wfq.steps.action_process import ActionProcess
@@ -27,9 +28,20 @@ _SHARED = "the process that async actions share"
 @dataclass
 class _Attempt:
     tail: Tail
-    changed: threading.Event = field(default_factory=threading.Event)
     started: bool = False
     reply: Reply | None = None
+    # Unlike an Event, it may be put to from a signal handler.
+    _changes: SimpleQueue[None] = field(default_factory=SimpleQueue)
+
+    def wake(self) -> None:
+        self._changes.put(None)
+
+    def wait(self, seconds: float) -> bool:
+        try:
+            self._changes.get(timeout=max(seconds, 0))
+        except Empty:
+            return False
+        return True
 
 
 class AsyncActions:
@@ -81,7 +93,7 @@ class _SharedProcess:
         with self._lock:
             self._attempts[request.number] = attempt
         try:
-            with cancel.waking(attempt.changed.set):
+            with cancel.waking(attempt.wake):
                 interrupted = self._follow(attempt, job, cancel, request)
         finally:
             with self._lock:
@@ -106,18 +118,16 @@ class _SharedProcess:
             if self._ready and not posted:
                 self._process.post(request)
                 posted = True
-            attempt.changed.wait(job.seconds_to_wait())
-            attempt.changed.clear()
+            attempt.wait(job.seconds_to_wait())
         return interruption(job, cancel)
 
     def _withdraw(self, attempt: _Attempt, request: Request) -> None:
         self._process.post(Withdrawal(request.number))
         give_up = time.monotonic() + GRACE
         while not (attempt.reply or self._gone):
-            if not attempt.changed.wait(give_up - time.monotonic()):
+            if not attempt.wait(give_up - time.monotonic()):
                 self._children.terminate(self.child, grace=0)
                 return
-            attempt.changed.clear()
 
     def _lost(self, attempt: _Attempt, request: Request) -> Outcome | None:
         if self._children.closed:
@@ -161,7 +171,7 @@ class _SharedProcess:
                     attempt.tail.write(reply.data)
                 else:
                     attempt.reply = reply
-                    attempt.changed.set()
+                    attempt.wake()
 
     def _print_unattributed(self, data: bytes) -> None:
         """Bytes written straight to the descriptors have a known author only when it is alone."""
@@ -171,4 +181,4 @@ class _SharedProcess:
 
     def _wake_all(self) -> None:
         for attempt in self._attempts.values():
-            attempt.changed.set()
+            attempt.wake()
