@@ -12,7 +12,7 @@ from wfq.definition.home import Home
 from wfq.definition.issues import CURLY_QUOTES, Findings, Issue
 from wfq.definition.parts import kind_of, read_part
 from wfq.definition.phrases import as_typed, nearest, quoted
-from wfq.definition.reader import MAX_DEPTH, Document, read_yaml
+from wfq.definition.reader import Document, read_yaml
 from wfq.definition.source import Unreadable, is_file, read_source
 from wfq.definition.structure import report_repeats
 from wfq.model.values import Json, NotJson, parse
@@ -80,8 +80,7 @@ def _read_json(text: str) -> Document:
     try:
         value = parse(text)
     except NotJson as error:
-        mend = f"Keep it to plain JSON, at most {MAX_DEPTH} levels deep."
-        raise Unreadable(f"The manifest cannot be used: {error}.", mend) from None
+        raise Unreadable(f"The manifest cannot be used: {error}.", "Remove that part.") from None
     try:
         document = read_yaml(text.replace("\t", " "))  # Only for positions, which json lacks.
     except Unreadable:

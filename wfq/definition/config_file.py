@@ -43,6 +43,8 @@ def read_config(path: Path) -> Config:
         mend = 'Write key = value lines, with text and durations in quotes, as in max_wait = "2h".'
         if any(quote in text for quote in CURLY_QUOTES):
             mend = 'Replace any curly quotes around values with straight ones (").'
+        elif "\xa0" in text:
+            mend = "Replace any no-break spaces (U+00A0) with ordinary ones."
         raise WfqError(f"{file}: The TOML does not parse: {error}. {mend}") from None
     reading = _Reading()
     config = reading.config(document)

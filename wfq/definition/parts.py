@@ -125,9 +125,9 @@ def _explain(error: "ErrorDetails", place: Place, findings: Findings) -> tuple[s
             _REQUIRED[key][0] if known else "Add it.",
         )
     if kind == "literal_error":
-        choices = re.findall(r"'([^']*)'", limits["expected"]) or [limits["expected"]]
-        word = value if isinstance(value, str) else ""
-        return "invalid-value", f"{subject} cannot be {quoted(value)}.", choose(word, choices)
+        words = re.findall(r"'([^']*)'", limits["expected"])
+        mend = choose(str(value), words) if words else f"Write {limits['expected']}, unquoted."
+        return "invalid-value", f"{subject} cannot be {quoted(value)}.", mend
     if kind == "greater_than_equal":
         return "out-of-range", f"{subject} is {quoted(value)}.", f"Use {limits['ge']:.0f} or more."
     if kind == "less_than_equal":

@@ -16,8 +16,12 @@ def nearest(word: str, candidates: Iterable[str], likeness: float = 0.7) -> str 
     from difflib import get_close_matches
 
     folded = {candidate.lower(): candidate for candidate in candidates}
-    matches = get_close_matches(word[:200].lower().replace("-", "_"), folded, 1, likeness)
-    return folded.get(word.lower()) or (folded[matches[0]] if matches else None)
+    word = word[:200].lower()
+    # difflib is blind to swapped letters in a short word.
+    matches = get_close_matches(word, folded, 1, likeness) or [
+        each for each in folded if len(each) == len(word) and sorted(each) == sorted(word)
+    ]
+    return folded[matches[0]] if matches else None
 
 
 def choose(word: str, candidates: Iterable[str]) -> str:

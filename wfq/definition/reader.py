@@ -33,6 +33,7 @@ _NUMBER = re.compile(
     r"|[-+]?\.(?:inf|Inf|INF)|\.(?:nan|NaN|NAN)"
 )
 _LONGEST_NUMBER = 1000
+_TOO_DEEP = f"The file is nested deeper than the limit of {MAX_DEPTH} levels.", "Flatten it."
 
 
 @dataclass
@@ -48,6 +49,9 @@ def read_yaml(text: str) -> Document:
     try:
         return _Builder(text).document()
     except yaml.MarkedYAMLError as error:
+        # libyaml looks ahead along a line, and can reach its own limit on nesting first.
+        if "nesting" in str(error.problem) and (mark := error.problem_mark):
+            raise Unreadable(*_TOO_DEEP, mark.line + 1, mark.column + 1) from None
         raise explain(error, text) from None
 
 
@@ -84,8 +88,7 @@ class _Builder:
             spots[place] = Spot(*start, *key, None if event.style else event.value)
             return event.value if event.style else _scalar(event)
         if len(place) >= MAX_DEPTH:
-            cause = f"The file is nested deeper than the limit of {MAX_DEPTH} levels."
-            raise _at(event, cause, "Flatten it.")
+            raise _at(event, *_TOO_DEEP)
         spots[place] = Spot(*key, *key)
         if type(event) is yaml.MappingStartEvent:
             return self._mapping(place, spots)

@@ -11,8 +11,11 @@ QUOTE_A_STAR = 'Put text that starts with * in quotes, as in cron: "*/5 * * * *"
 
 _CONTROL = re.compile("[\x00-\x08\x0b\x0c\x0e-\x1f\x7f-\x84\x86-\x9f\ufffe\uffff]")
 _LINE_END = re.compile("\r\n|[\r\n\x85\u2028\u2029]")
-# YAML takes these for part of the key, which silently moves the line to another level.
-_FALSE_INDENT = re.compile(r"(?m)^ *([\xa0\u2002\u2003\u202f\u3000])[^\S\n]*(?:-\s|[\w$-]+:\s)")
+# Before a key or after its colon, YAML takes these for text, which silently changes the structure.
+_ODD = "([\xa0\u2002\u2003\u202f\u3000])"
+_FALSE_SPACE = re.compile(
+    rf"(?m)^ *(?:{_ODD}[^\S\n]*(?:-\s|[\w$-]+:\s)|(?:- )?[a-z_$][\w-]*:{_ODD})"
+)
 
 
 def check_characters(text: str) -> None:
@@ -23,11 +26,12 @@ def check_characters(text: str) -> None:
             "Remove it, and save the file as UTF-8.",
             *end_of(text[: found.start()]),
         )
-    if not text.isascii() and (found := _FALSE_INDENT.search(text)):
+    if not text.isascii() and (found := _FALSE_SPACE.search(text)):
+        space = found.start(1 if found[1] else 2)
         raise Unreadable(
-            f"This line is indented with a no-break or wide space (U+{ord(found[1]):04X}).",
-            "Indent with ordinary spaces.",
-            *end_of(text[: found.start(1)]),
+            f"This is a no-break or wide space (U+{ord(text[space]):04X}), not an ordinary one.",
+            "Delete it and type a space.",
+            *end_of(text[:space]),
         )
 
 
@@ -44,6 +48,8 @@ def explain(error: yaml.MarkedYAMLError, text: str) -> Unreadable:
     cause = f"The YAML does not parse: {problem}."
     if re.match(r" *\t", line) or line[column : column + 1] == "\t":
         cause, mend = "This line is indented with a tab, which YAML forbids.", "Use spaces."
+    elif line.startswith("```"):
+        cause, mend = "This line is a Markdown fence, not YAML.", "Remove both fences."
     elif "alias" in context:
         cause, mend = "A * at the start of a value reads as an alias.", QUOTE_A_STAR
     elif any(quote in line for quote in CURLY_QUOTES[:4]):
