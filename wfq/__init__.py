@@ -1,1 +1,38 @@
-"""Typed YAML workflows, run on a fleet of Celery workers over Redis."""
+"""Typed YAML workflows, run on a fleet of Celery workers over Redis.
+
+The names here are wfq's whole Python interface. Everything in its subpackages is private.
+"""
+
+from importlib import import_module
+
+TYPE_CHECKING = False  # Importing `typing` would slow the start of every action's process.
+if TYPE_CHECKING:
+    from wfq.client.client import Client, Run
+    from wfq.model.errors import FleetUnavailable, Refused, RunFailed, UnknownRun, WfqError
+    from wfq.steps.context import Context
+    from wfq.steps.hooks import around_step
+
+__all__ = [
+    "Client",
+    "Context",
+    "FleetUnavailable",
+    "Refused",
+    "Run",
+    "RunFailed",
+    "UnknownRun",
+    "WfqError",
+    "around_step",
+]
+
+_MODULES = {
+    "Client": "client.client",
+    "Run": "client.client",
+    "Context": "steps.context",
+    "around_step": "steps.hooks",
+}
+
+
+def __getattr__(name: str) -> object:
+    if name not in __all__:
+        raise AttributeError(f"module 'wfq' has no attribute {name!r}")
+    return getattr(import_module(f"wfq.{_MODULES.get(name, 'model.errors')}"), name)

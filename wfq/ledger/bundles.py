@@ -25,7 +25,7 @@ class Bundles:
         writes: list[Command] = [
             ("SET", store.key("blob", name), content)
             for (name, content), there in zip(blobs.items(), present, strict=True)
-            if not there
+            if not there or name == bundle.hash
         ]
         queues = {step.queue for step in bundle.plan.steps.values()}
         store.call_each([*writes, ("SADD", store.key("queues"), *queues)])

@@ -2,7 +2,6 @@
 
 import secrets
 from collections.abc import Callable
-from itertools import chain
 
 from wfq.ledger import records
 from wfq.ledger.members import Member
@@ -15,7 +14,7 @@ from wfq.model.values import dump
 
 HintMaker = Callable[[AttemptId, str, str], str]  # attempt, label and queue to a Celery message
 
-_STEPS_PER_SAVE = 1000  # Lua can pass a function only so many arguments
+_MOST_ARGUMENTS = 2000  # Lua can pass a function only so many
 
 
 class Commit:
@@ -28,17 +27,18 @@ class Commit:
 
         If it raises, nothing was added.
         """
-        fields = [("progress", records.encode(change.progress))]
-        fields += [(records.STEP + name, records.encode(s)) for name, s in change.steps.items()]
+        fields = [b"progress", records.encode(change.progress)]
+        for instance, state in change.steps.items():
+            fields += ((records.STEP + instance).encode(), records.encode(state))
         operations: list[tuple[Argument, ...]] = [
-            ("save", run.id, *chain.from_iterable(fields[start : start + _STEPS_PER_SAVE]))
-            for start in range(0, len(fields), _STEPS_PER_SAVE)
+            ("save", run.id, *fields[start : start + _MOST_ARGUMENTS])
+            for start in range(0, len(fields), _MOST_ARGUMENTS)
         ]
         operations.append(("record", run.id, dump({"at": now, **_history(event)})))
         operations += [self._operation(run, effect) for effect in change.effects]
         for name, *arguments in operations:
             self._operations += (name, len(arguments), *arguments)
-        return sum(len(value) for _, value in fields)
+        return sum(map(len, fields))
 
     def send(self, store: Store, holder: Member, start: Position, entry: bytes) -> Position | None:
         """Commit, and move the inbox to `entry`. None if the partition has moved on."""

@@ -3,7 +3,7 @@
 import json
 import zlib
 from collections.abc import Sequence
-from dataclasses import asdict, dataclass
+from dataclasses import asdict
 
 from wfq.ledger.bundles import Bundles
 from wfq.ledger.scripts import numeric_settings
@@ -13,12 +13,6 @@ from wfq.model.config import Config
 from wfq.model.plan import Plan, TimeTrigger
 
 PARTITIONS = 16  # part of the stored format: live runs sit in their partition's inbox and timers
-
-
-@dataclass(frozen=True)
-class Deployment:
-    bundle: str
-    definition_hash: str
 
 
 def partition_of(workflow: str) -> int:
@@ -42,16 +36,11 @@ def deploy(
     store.run("deploy_workflows", json.dumps(change))
 
 
-def deployed(store: Store) -> dict[str, Deployment]:
+def deployed(store: Store) -> dict[str, str]:
+    """Each deployed workflow's bundle."""
     names = known_workflows(store)
-    replies = store.call_each(
-        ("HMGET", store.key("workflow", name), "bundle", "definition_hash") for name in names
-    )
-    return {
-        name: Deployment(bundle.decode(), definition_hash.decode())
-        for name, (bundle, definition_hash) in zip(names, replies, strict=True)
-        if bundle
-    }
+    bundles = store.call_each(("HGET", store.key("workflow", name), "bundle") for name in names)
+    return {name: bundle.decode() for name, bundle in zip(names, bundles, strict=True) if bundle}
 
 
 def known_workflows(store: Store) -> list[str]:
@@ -90,7 +79,6 @@ def _entry(bundle: Bundle) -> dict[str, object]:
         "fields": {
             **limits(plan),
             "bundle": bundle.hash,
-            "definition_hash": plan.definition_hash,
             "first_steps": json.dumps(first_steps),
         },
         "triggers": {

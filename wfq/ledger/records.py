@@ -1,15 +1,18 @@
 """A run's state as JSON in its hash. Fields at their defaults are left out."""
 
 import json
-from dataclasses import MISSING, dataclass, fields
-from functools import cache
-from typing import Any
+from dataclasses import dataclass, fields
 
 from wfq.ledger.store import Reply, fields_of
 from wfq.model.runs import Origin, Progress, RunState, StepState
 from wfq.model.values import Json, dump
 
 STEP = "step:"
+
+_DEFAULTS = {
+    kind: [(field.name, field.default) for field in fields(kind)]
+    for kind in (Origin, Progress, StepState)
+}
 
 
 @dataclass(frozen=True)
@@ -27,7 +30,7 @@ def encode(record: Origin | Progress | StepState) -> bytes:
     return dump(
         {
             name: value
-            for name, default in _defaults(type(record))
+            for name, default in _DEFAULTS[type(record)]
             if (value := getattr(record, name)) != default
         }
     )
@@ -70,8 +73,3 @@ def stored_run(reply: Reply) -> dict[str, bytes] | None:
     """The fields of a run's hash, or None once it has expired."""
     stored = fields_of(reply)
     return stored if "origin" in stored else None
-
-
-@cache
-def _defaults(kind: type) -> list[tuple[str, Any]]:
-    return [(f.name, object() if f.default is MISSING else f.default) for f in fields(kind)]

@@ -1,12 +1,13 @@
 """Runs as a reader sees them: finding one, waiting for its end, and what is stored of it."""
 
+from collections.abc import Sequence
 from dataclasses import dataclass
 
 from wfq.ledger import records
 from wfq.ledger.records import LateReport
-from wfq.ledger.store import Store
+from wfq.ledger.store import Command, Store
 from wfq.model.errors import UnknownRun
-from wfq.model.runs import Origin, Progress, RunState
+from wfq.model.runs import Origin, RunState
 
 
 @dataclass(frozen=True)
@@ -54,12 +55,6 @@ def read(store: Store, run_id: str) -> StoredRun | None:
     return StoredRun(records.decode_run(run_id, stored), records.decode_late_reports(stored))
 
 
-def progress_of(store: Store, run_id: str) -> tuple[Origin, Progress] | None:
-    """A run without its input and steps, which may be large."""
-    origin, progress = store.call("HMGET", store.key("run", run_id), "origin", "progress")
-    return (records.decode_origin(origin), records.decode_progress(progress)) if origin else None
-
-
 def delete_values(store: Store, run_id: str) -> None:
     """Only for a run that has ended."""
     store.call("DEL", store.key("run", run_id), store.key("history", run_id))
@@ -71,20 +66,16 @@ def place_in_queue(store: Store, workflow: str, run_id: str) -> int | None:
     return None if rank is None else int(rank) + 1
 
 
-def live(store: Store, workflow: str, limit: int) -> tuple[list[LiveRun], list[LiveRun]]:
-    """The workflow's runs that hold a slot, and the oldest of those that wait for one."""
-    active, queued = store.call_each(
-        [
-            ("SMEMBERS", store.key("active", workflow)),
-            ("ZRANGE", store.key("queued", workflow), 0, limit - 1),
-        ],
-        atomic=True,
-    )
-    return _describe(store, active), _describe(store, queued)
+def live(store: Store, workflows: Sequence[str], limit: int) -> tuple[list[LiveRun], list[LiveRun]]:
+    """These workflows' runs that hold a slot, and each one's oldest that wait for one."""
+    reads: list[Command] = [("SMEMBERS", store.key("active", name)) for name in workflows]
+    reads += [("ZRANGE", store.key("queued", name), 0, limit - 1) for name in workflows]
+    replies = store.call_each(reads, atomic=True)
+    return _describe(store, replies[: len(workflows)]), _describe(store, replies[len(workflows) :])
 
 
-def _describe(store: Store, raw_ids: list[bytes]) -> list[LiveRun]:
-    run_ids = [run_id.decode() for run_id in raw_ids]
+def _describe(store: Store, groups: list[list[bytes]]) -> list[LiveRun]:
+    run_ids = [run_id.decode() for group in groups for run_id in group]
     replies = store.call_each(
         ("HMGET", store.key("run", run_id), "origin", "accepted_at") for run_id in run_ids
     )

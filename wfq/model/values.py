@@ -45,6 +45,11 @@ def encode(value: object) -> bytes:
     return data
 
 
+def as_json(value: object) -> Json:
+    """A value from outside as it will be read back, with tuples as lists. Raises NotJson."""
+    return json.loads(encode(value))
+
+
 def parse(data: bytes | str) -> Json:
     """The value in JSON text from outside. Raises NotJson."""
     try:

@@ -27,7 +27,7 @@ if change.config then
   for name, value in pairs(change.config) do call('HSET', P .. 'config', name, value) end
 end
 for _, name in ipairs(change.remove) do
-  call('HDEL', P .. 'workflow:' .. name, 'bundle', 'definition_hash', 'deployed_at', 'first_steps')
+  call('HDEL', P .. 'workflow:' .. name, 'bundle', 'deployed_at', 'first_steps')
   set_triggers(name, {})
 end
 for _, workflow in ipairs(change.deploy) do

@@ -1,0 +1,77 @@
+"""Readers for flags' values. Each refuses a bad one with the mend."""
+
+import re
+import time
+from argparse import ArgumentTypeError
+from collections.abc import Callable, Sequence
+
+
+class UsageError(Exception):
+    """The command line is wrong. It exits with 2."""
+
+
+def count(least: int, most: int) -> Callable[[str], int]:
+    def read(text: str) -> int:
+        if not re.fullmatch(r"[0-9]{1,12}", text) or not least <= int(text) <= most:
+            raise ArgumentTypeError(f"{text!r} is not a whole number from {least} to {most}")
+        return int(text)
+
+    return read
+
+
+def duration(text: str) -> int:
+    from wfq.model.times import parse_duration
+
+    return _read(parse_duration, text)
+
+
+def instant(text: str) -> int:
+    from wfq.model.times import parse_instant
+
+    return _read(parse_instant, text)
+
+
+def since(text: str) -> int:
+    """An instant, a day that starts at midnight UTC, or a duration before now."""
+    if re.fullmatch(r"\d{4}-\d\d-\d\d", text):
+        return instant(f"{text}T00:00:00Z")
+    if re.match(r"\d{4}-", text):
+        return instant(text)
+    return max(0, time.time_ns() // 1_000_000 - duration(text))
+
+
+def offers(text: str) -> list[str]:
+    from wfq.model.needs import FORMS, is_worker_need
+
+    named = [offer.strip() for offer in text.split(",") if offer.strip()]
+    for offer in named or [text]:
+        if not is_worker_need(offer):
+            raise ArgumentTypeError(f"{offer!r} is not an offer. An offer is {FORMS}")
+    return named
+
+
+def status(text: str) -> str:
+    from wfq.model.runs import END_STATUSES
+
+    if text in ("queued", "running", "waiting"):
+        raise ArgumentTypeError(f"a run that is {text} has not ended; --active lists those")
+    return _one_of(text, END_STATUSES)
+
+
+def trigger(text: str) -> str:
+    from wfq.model.runs import TRIGGER_TYPES
+
+    return _one_of(text, TRIGGER_TYPES)
+
+
+def _one_of(text: str, choices: Sequence[str]) -> str:
+    if text not in choices:
+        raise ArgumentTypeError(f"{text!r} is not one of {', '.join(choices)}")
+    return text
+
+
+def _read(parse: Callable[[str], int], text: str) -> int:
+    try:
+        return parse(text)
+    except ValueError as error:
+        raise ArgumentTypeError(str(error)) from None

@@ -1,0 +1,48 @@
+"""`wfq up`: a whole fleet in the foreground."""
+
+import logging
+from argparse import Namespace
+
+from wfq.cli.logs import start_logging
+from wfq.cli.output import Reply, plural, show, table
+from wfq.ledger import deployments
+from wfq.local.supervisor import Supervisor, local_fleet
+from wfq.model.settings import Settings
+from wfq.model.signals import stop_event
+
+log = logging.getLogger(__name__)
+
+
+def up(args: Namespace) -> None:
+    settings = Settings.read(args.dir)
+    start_logging("up")
+    stop = stop_event()
+    options = ["--general", *(f"--import={module}" for module in args.imports or ())]
+    options += [f"--offers={','.join(args.offers)}"] if args.offers else []
+    options += [f"--concurrency={args.concurrency}"] if args.concurrency else []
+    with local_fleet(settings) as fleet:
+        fleet.add("coordinator")
+        fleet.add("clock")
+        if not args.no_flower:
+            fleet.add_flower()  # before the workers, so that it sees every task
+        for _ in range(args.workers):
+            fleet.add("worker", options)
+        fleet.await_ready(stop)
+        if not stop.is_set():
+            show(_ready(fleet, settings, args.workers), args.json)
+        fleet.supervise(stop)
+        log.info("Ending the fleet. Runs that have not ended go on when it next starts.")
+
+
+def _ready(fleet: Supervisor, settings: Settings, workers: int) -> Reply:
+    address = fleet.address
+    count = len(deployments.deployed(fleet.store))
+    source = f"from {settings.home}, which it follows" if address.follows_home else "deployed"
+    rows = [("Redis", fleet.store.address), ("Workflows", f"{count} {source}")]
+    rows += [("Flower", address.flower_url)] if address.flower_url else []
+    text = (
+        f"The fleet is up, with {plural(workers, 'worker')}.\n{table(rows, indent='  ')}\n"
+        "Start a run from another terminal with `wfq run NAME`. Ctrl-C ends the fleet."
+    )
+    urls = {"redis_url": address.redis_url, "flower_url": address.flower_url, "web_url": None}
+    return Reply(urls, text)

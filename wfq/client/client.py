@@ -1,0 +1,126 @@
+"""`wfq.Client`: start runs from another service, and follow them."""
+
+import time
+from dataclasses import replace
+from pathlib import Path
+
+from wfq.client.reports import Report, report_on
+from wfq.client.starting import Request, Starter
+from wfq.ledger import admission, runs
+from wfq.ledger.bundles import Bundles
+from wfq.ledger.store import Store
+from wfq.local.address import require_fleet
+from wfq.model.errors import FleetUnavailable, RunFailed, WfqError
+from wfq.model.settings import Settings
+from wfq.model.values import Json
+
+_BLOCK_SECONDS = 2.0
+OUTAGE_SECONDS = 30.0  # how long a wait outlasts a Redis that does not answer
+
+
+class Client:
+    """A fleet: the one at `url`, else at WFQ_REDIS_URL, else the `wfq up` that serves the home.
+
+    One client may be shared by threads and across a fork.
+    """
+
+    def __init__(
+        self, url: str | None = None, *, prefix: str | None = None, home: str | Path | None = None
+    ) -> None:
+        settings = Settings.read(home)
+        address = require_fleet(replace(settings, redis_url=url or settings.redis_url))
+        self._store = Store(address.redis_url, prefix or address.prefix)
+        self._bundles = Bundles(self._store)
+        self._starter = Starter(self._store, self._bundles)
+
+    def enqueue(self, workflow: str, input: object = None, *, key: str | None = None) -> "Run":
+        """Start a run, or give back the one that this key has already started.
+
+        Raises Refused if nothing was started. After FleetUnavailable the run may or may not have
+        been stored, so call again with the same key.
+        """
+        started = self._starter.start(workflow, Request({} if input is None else input, key))
+        return Run(self._store, self._bundles, started.run_id, started.duplicate)
+
+    def get_run(self, run_id: str) -> "Run":
+        """The run with this id, or whose id starts with this. Raises UnknownRun."""
+        return Run(self._store, self._bundles, runs.find(self._store, run_id))
+
+    def close(self) -> None:
+        self._store.close()
+
+    def __enter__(self) -> "Client":
+        return self
+
+    def __exit__(self, *_: object) -> None:
+        self.close()
+
+
+class Run:
+    """A run on the fleet. `Client` makes these."""
+
+    def __init__(self, store: Store, bundles: Bundles, id: str, duplicate: bool = False) -> None:
+        self.id = id
+        self.duplicate = duplicate
+        self._store = store
+        self._bundles = bundles
+        self._handed_over: Report | None = None
+
+    def __repr__(self) -> str:
+        return f"Run(id={self.id!r}, duplicate={self.duplicate})"
+
+    def result(self, timeout: float | None = None) -> Json:
+        """The run's output. Raises RunFailed, or TimeoutError after `timeout` seconds."""
+        report = self.wait(timeout)
+        if not report["success"]:
+            raise RunFailed(_failure(report), report)
+        if not report["values_shown"]:
+            raise WfqError(
+                f"Run {self.id} succeeded, but its output is gone: it has passed its retention, or "
+                "it was confidential and has been handed over."
+            )
+        return report["output"]
+
+    def wait(self, timeout: float | None = None) -> Report:
+        """The report of the run once it has ended, however it did. Raises TimeoutError."""
+        if self._handed_over:
+            return self._handed_over
+        if not self.has_ended(timeout):
+            raise TimeoutError(f"Run {self.id} has not ended after {timeout:g}s. It goes on.")
+        self._handed_over = report_on(self._store, self._bundles, self.id, hand_over=True)
+        return self._handed_over
+
+    def inspect(self) -> Report:
+        """The run as it stands: its steps, and what each waits for."""
+        return report_on(self._store, self._bundles, self.id)
+
+    def stop(self) -> bool:
+        """Ask for the run to stop. False if it has already ended."""
+        return admission.request_stop(self._store, self.id)
+
+    def has_ended(self, timeout: float | None = 0) -> bool:
+        """Whether the run has ended, waiting up to `timeout` seconds for it to."""
+        heard_at = time.monotonic()
+        give_up = heard_at + (float("inf") if timeout is None else timeout)
+        while True:
+            block = max(0, min(_BLOCK_SECONDS, give_up - time.monotonic()))
+            try:
+                if runs.await_end(self._store, self.id, round(block * 1000)):
+                    return True
+                heard_at = time.monotonic()
+            except FleetUnavailable:
+                if time.monotonic() - heard_at > OUTAGE_SECONDS:
+                    raise
+                time.sleep(min(block, 0.25))
+            if time.monotonic() >= give_up:
+                return False
+
+
+def _failure(report: Report) -> str:
+    message = (
+        f"Run {report['run_id']} of {report['workflow']} {report['status']}: {report['error']}"
+    )
+    said = [
+        s["stderr"] for s in report["steps"].values() if s["status"] == "failed" and s["stderr"]
+    ]
+    return "\n".join([message, *said[:1]]).rstrip()

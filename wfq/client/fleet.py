@@ -1,0 +1,94 @@
+"""Questions about the whole fleet: who is in it, and what is running or waiting."""
+
+from dataclasses import dataclass
+from typing import Any
+
+from wfq.ledger import attempts, deployments, members, occurrences, runs
+from wfq.ledger.members import Sighting
+from wfq.ledger.runs import LiveRun
+from wfq.ledger.store import Store
+from wfq.model.needs import GENERAL
+from wfq.model.times import format_instant
+
+Row = dict[str, Any]  # as the commands print it; docs/cli.md has the fields
+
+
+@dataclass(frozen=True)
+class Status:
+    workers: list[Row]
+    queues: list[Row]
+    clocks: list[Row]
+    coordinators: list[Row]
+    workflows: list[str]
+
+
+def status(store: Store) -> Status:
+    clock, partitions = members.lease_holders(store)
+    workers = members.sightings(store, "worker")
+    return Status(
+        workers=[
+            _service(
+                seen,
+                offers=list(seen.member.offers),
+                general=seen.member.general,
+                concurrency=seen.member.concurrency,
+            )
+            for seen in workers
+        ],
+        queues=[
+            {
+                "name": queue,
+                "needs": [] if queue == GENERAL else queue.split(","),
+                "depth": depth,
+                "workers": sum(seen.alive and seen.member.takes(queue) for seen in workers),
+            }
+            for queue, depth in attempts.queue_depths(store).items()
+        ],
+        clocks=[
+            _service(seen, active=seen.alive and seen.member.incarnation == clock)
+            for seen in members.sightings(store, "clock")
+        ],
+        coordinators=[
+            _service(seen, partitions=partitions.count(seen.member.incarnation) * seen.alive)
+            for seen in members.sightings(store, "coordinator")
+        ],
+        workflows=list(deployments.deployed(store)),
+    )
+
+
+def live_runs(store: Store, workflow: str | None, limit: int) -> tuple[list[Row], list[Row]]:
+    """The runs that hold a slot, and the oldest runs and occurrences that wait for one."""
+    names = [workflow] if workflow else deployments.known_workflows(store)
+    active, queued = runs.live(store, names, limit)
+    waiting = [_live(run) for run in queued] + [
+        {
+            "run_id": None,
+            "workflow": occurrence.workflow,
+            "occurrence_key": occurrence.occurrence_key,
+            "trigger": occurrence.occurrence_key.partition(":")[0],
+            "since": format_instant(occurrence.since),
+        }
+        for occurrence in occurrences.waiting(store)
+        if workflow in (None, occurrence.workflow)
+    ]
+    return _oldest_first(list(map(_live, active))), _oldest_first(waiting)[:limit]
+
+
+def _service(seen: Sighting, **more: object) -> Row:
+    member = seen.member
+    where = {"host": member.host, "pid": member.pid, "seen_at": format_instant(seen.seen_at)}
+    return {"name": member.name, "alive": seen.alive, **more, **where}
+
+
+def _live(run: LiveRun) -> Row:
+    return {
+        "run_id": run.id,
+        "workflow": run.origin.workflow,
+        "occurrence_key": run.origin.occurrence_key,
+        "trigger": run.origin.trigger,
+        "since": format_instant(run.accepted_at),
+    }
+
+
+def _oldest_first(rows: list[Row]) -> list[Row]:
+    return sorted(rows, key=lambda row: row["since"])

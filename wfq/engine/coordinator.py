@@ -1,0 +1,182 @@
+"""The coordinator: reads events in batches, calls the engine, and commits what it says.
+
+Its memory is only a cache of its own commits. It is trusted while every partition's last commit
+is the one that this coordinator made, and is dropped at any doubt.
+"""
+
+import logging
+import time
+import traceback
+
+from wfq.engine import rules
+from wfq.engine.cache import RunCache
+from wfq.ledger import attempts, members, notices, occurrences, partitions
+from wfq.ledger.bundles import Bundles, DamagedBundle
+from wfq.ledger.commits import Commit
+from wfq.ledger.members import Member
+from wfq.ledger.partitions import Batch, Position
+from wfq.ledger.store import Store
+from wfq.model.effects import Alert, Change, Dispatch, SetTimer
+from wfq.model.errors import FleetUnavailable
+from wfq.model.events import Event
+from wfq.model.runs import RunState
+from wfq.tasks.hints import make_hint
+
+log = logging.getLogger(__name__)
+
+_LONGEST_PASS_SECONDS = 300
+
+
+class Coordinator:
+    def __init__(self, store: Store) -> None:
+        self.member = Member("coordinator")
+        self.held: dict[int, Position] = {}
+        self._store = store
+        self._bundles = Bundles(store)
+        self._runs = RunCache(store)
+        self._last_known: dict[int, Position] = {}
+        self._beat = 1000
+        self._skew = 0  # Redis's clock less this process's monotonic one
+        self._next_tick = 0.0  # monotonic
+        self._next_timer = 0  # by Redis's clock
+
+    def work(self) -> float:
+        """Make one pass, waiting for events until something else is due. Gives seconds to rest."""
+        try:
+            if time.monotonic() >= self._next_tick:
+                self.tick()
+            elif self._now() >= self._next_timer:
+                self._fire_timers()
+            until_tick = int((self._next_tick - time.monotonic()) * 1000)
+            if not self.held:
+                return max(0, until_tick) / 1000
+            self.drain(min(until_tick, self._next_timer - self._now()))
+        except FleetUnavailable:
+            self._let_go()
+            raise
+        return 0
+
+    def tick(self) -> None:
+        """Renew the partitions, and do what time alone brings about."""
+        self._beat, positions = partitions.hold(self._store, self.member)
+        self._next_tick = time.monotonic() + self._beat / 1000
+        self._adopt(positions)
+        self._fire_timers()
+        attempts.resend_hints(self._store)
+        self._start_occurrences()
+
+    def drain(self, block_ms: int = 0) -> int:
+        """Commit one batch for each partition that has events. Gives how many events there were."""
+        batches = partitions.read(self._store, self.held.values(), block_ms) if self.held else []
+        for batch in batches:
+            if batch.partition in self.held:
+                self._commit(batch)
+        if any(batch.occurrence_waits for batch in batches):
+            self._start_occurrences()
+        return sum(len(batch.events) for batch in batches)
+
+    def cover_long_pass(self) -> float:
+        """From another thread: keep the leases through a slow pass, though not a hung one.
+
+        Otherwise two coordinators could take a slow batch from each other for ever.
+        """
+        overdue = time.monotonic() - self._next_tick
+        if self.held and self._beat / 1000 < overdue < _LONGEST_PASS_SECONDS:
+            partitions.extend(self._store, self.member)
+        return self._beat / 2000
+
+    def leave(self) -> None:
+        members.leave(self._store, self.member)
+        self._let_go()
+
+    def _commit(self, batch: Batch) -> None:
+        now = max(self._now(), batch.appended_at)
+        runs = self._runs.fetch(event.run for event in batch.events)
+        commit = Commit(make_hint)
+        for event in batch.events:
+            run = runs.get(event.run)
+            if run and run.progress.finished_at is None:
+                self._advance(run, event, now, commit)
+        start = self.held[batch.partition]
+        position = commit.send(self._store, self.member, start, batch.last_entry)
+        if position is None:
+            log.warning("Partition %d moved on without this coordinator.", batch.partition)
+            self._let_go()
+            return
+        self.held[batch.partition] = self._last_known[batch.partition] = position
+        for run in runs.values():
+            if run.progress.finished_at is not None:
+                self._runs.forget(run.id)
+
+    def _advance(self, run: RunState, event: Event, now: int, commit: Commit) -> None:
+        plan = None
+        try:
+            plan = self._bundles.manifest(run.origin.bundle).plan
+            change = rules.advance(plan, run, event, now)
+            self._take(change, run, event, now, commit)
+        except FleetUnavailable:
+            raise
+        except Exception as error:
+            change = rules.break_off(plan, run, _explain(error, f"Run {run.id}"), now)
+            self._take(change, run, event, now, commit)
+
+    def _take(self, change: Change, run: RunState, event: Event, now: int, commit: Commit) -> None:
+        self._runs.grow(run.id, commit.add(run, event, change, now))
+        change.apply_to(run)
+        for effect in change.effects:
+            if isinstance(effect, SetTimer):
+                self._next_timer = min(self._next_timer, effect.at)
+            elif isinstance(effect, Dispatch) and effect.max_wait_ms is not None:
+                self._next_timer = min(self._next_timer, now + effect.max_wait_ms)
+
+    def _start_occurrences(self) -> None:
+        started = True
+        while started:
+            started = False
+            for lease in occurrences.lease(self._store, self.member, self.held):
+                try:
+                    self._bundles.manifest(lease.origin.bundle)
+                except FleetUnavailable:
+                    raise
+                except Exception as error:
+                    _explain(error, f"{lease.origin.workflow} at {lease.origin.occurrence_key}")
+                else:
+                    started |= occurrences.start(self._store, self.member, lease)
+
+    def _fire_timers(self) -> None:
+        now, self._next_timer = partitions.fire_timers(self._store, self.held)
+        self._skew = now - time.monotonic_ns() // 1_000_000
+
+    def _adopt(self, positions: list[Position]) -> None:
+        known = [(new, self._last_known.get(new.partition, new)) for new in positions]
+        if any(new.commit != old.commit for new, old in known):
+            self._runs.clear()
+        if any(new.commits < old.commits for new, old in known):
+            message = (
+                "Redis is behind this coordinator's last commit: it was wiped or rolled back, so "
+                "recent runs and used keys may be missing. Compare `wfq runs` with runs.jsonl."
+            )
+            log.error(message)
+            notices.raise_alert(self._store, Alert("redis_behind", message, "critical"))
+        if len(positions) != len(self.held):
+            log.info("Holding %d partitions.", len(positions))
+        self.held = {position.partition: position for position in positions}
+        self._last_known.update(self.held)
+
+    def _let_go(self) -> None:
+        self.held = {}
+        self._runs.clear()
+        self._next_tick = 0
+
+    def _now(self) -> int:
+        return time.monotonic_ns() // 1_000_000 + self._skew
+
+
+def _explain(error: Exception, subject: str) -> str:
+    """Log a fault and give its cause, without the exception's message, which may quote a value."""
+    if isinstance(error, DamagedBundle):
+        log.error("%s cannot go on: %s.", subject, error)
+        return str(error)
+    frames = "".join(traceback.format_tb(error.__traceback__))
+    log.error("%s cannot go on: %s\n%s", subject, type(error).__name__, frames)
+    return f"the engine raised {type(error).__name__}; the coordinator's log shows where"

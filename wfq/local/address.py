@@ -1,0 +1,97 @@
+"""How commands and clients find the `wfq up` that serves a home.
+
+It holds a lock for as long as it lives, so a file that it left behind points nobody anywhere.
+"""
+
+import fcntl
+import json
+import os
+import time
+from collections.abc import Iterator
+from contextlib import contextmanager
+from dataclasses import asdict, dataclass
+from pathlib import Path
+
+from wfq.model.errors import FleetUnavailable, WfqError
+from wfq.model.settings import Settings
+
+_START_SECONDS = 60
+
+
+@dataclass(frozen=True)
+class Address:
+    redis_url: str
+    prefix: str
+    follows_home: bool = False  # a private Redis, whose deployments are the home's files
+    flower_url: str | None = None
+
+
+def find_fleet(settings: Settings) -> Address | None:
+    """WFQ_REDIS_URL, else the home's `wfq up`, waiting for one that is still starting."""
+    if settings.redis_url:
+        return Address(settings.redis_url, settings.prefix)
+    give_up = time.monotonic() + _START_SECONDS
+    while _is_locked(settings.state_dir / "up.lock"):
+        try:
+            return Address(**json.loads((settings.state_dir / "up.json").read_bytes()))
+        except FileNotFoundError:
+            if time.monotonic() > give_up:
+                raise FleetUnavailable(
+                    f"The `wfq up` for {settings.home} has not become ready. See its log."
+                ) from None
+            time.sleep(0.05)
+    return None
+
+
+def require_fleet(settings: Settings) -> Address:
+    if address := find_fleet(settings):
+        return address
+    raise FleetUnavailable(
+        f"No fleet serves {settings.home}. Start one with `wfq up`, or set WFQ_REDIS_URL to the "
+        "Redis of one that is running."
+    )
+
+
+@contextmanager
+def serving(settings: Settings) -> Iterator[None]:
+    """Be the one `wfq up` of this home."""
+    published = settings.make_state_dir() / "up.json"
+    with (settings.state_dir / "up.lock").open("w") as lock:
+        for tries_left in reversed(range(10)):  # A reader holds the lock for an instant.
+            try:
+                fcntl.flock(lock, fcntl.LOCK_EX | fcntl.LOCK_NB)
+                break
+            except BlockingIOError:
+                if not tries_left:
+                    raise WfqError(
+                        f"Another `wfq up` already serves {settings.home}. Use that one, or stop it."
+                    ) from None
+                time.sleep(0.02)
+        published.unlink(missing_ok=True)
+        try:
+            yield
+        finally:
+            published.unlink(missing_ok=True)
+
+
+def publish(settings: Settings, address: Address) -> None:
+    write_private(settings.state_dir / "up.json", json.dumps(asdict(address)))
+
+
+def write_private(path: Path, text: str) -> None:
+    """Replace a file that holds a password, so that only its owner can ever read it."""
+    draft = path.with_suffix(".draft")
+    with open(draft, "w", opener=lambda name, flags: os.open(name, flags, 0o600)) as file:
+        file.write(text)
+    draft.replace(path)
+
+
+def _is_locked(path: Path) -> bool:
+    try:
+        with path.open() as lock:
+            fcntl.flock(lock, fcntl.LOCK_SH | fcntl.LOCK_NB)
+    except BlockingIOError:
+        return True
+    except (FileNotFoundError, NotADirectoryError):
+        pass
+    return False

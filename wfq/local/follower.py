@@ -1,0 +1,86 @@
+"""Keeps a private fleet's deployments the same as the home's files.
+
+A workflow whose file is broken keeps its last good version, and so does `wfq.toml`.
+"""
+
+import logging
+import threading
+from pathlib import Path
+
+import watchfiles
+
+from wfq.definition.bundling import build_bundle
+from wfq.definition.home import Home
+from wfq.definition.validate import validate
+from wfq.ledger import deployments
+from wfq.ledger.outages import persist
+from wfq.ledger.store import Store
+from wfq.model.bundle import Bundle
+from wfq.model.config import Config
+from wfq.model.errors import FleetUnavailable, Refused, WfqError
+from wfq.model.settings import Settings
+
+log = logging.getLogger(__name__)
+
+
+class Follower:
+    def __init__(self, store: Store, settings: Settings, config: Config) -> None:
+        self._store = store
+        self._home = Home(settings.home)
+        self._own = [path.resolve() for path in (settings.state_dir, settings.cache_dir)]
+        self._own.append(settings.ledger.resolve())
+        self._config = config
+        self._reported: set[str] = set()
+
+    def sync(self) -> None:
+        problems = self._home.strays()
+        try:
+            self._config = self._home.config()
+        except WfqError as error:
+            problems.append(f"The last good configuration stays in force.\n{error}")
+        deployed = deployments.deployed(self._store)
+        names = self._home.names()
+        changed: list[Bundle] = []
+        for name in names:
+            verdict = validate(self._home, self._home.path_of(name), self._config)
+            try:
+                bundle = build_bundle(verdict, self._config)
+            except Refused as refusal:
+                fate = "keeps its last good version" if name in deployed else "is not deployed"
+                problems.append(f"{name} {fate}:\n{refusal}")
+                continue
+            problems += [f"{name} has a warning:\n{warning}" for warning in verdict.warnings]
+            if deployed.get(name) != bundle.hash:
+                changed.append(bundle)
+        gone = sorted(deployed.keys() - names)
+        deployments.deploy(self._store, changed, remove=gone, config=self._config)
+
+        for bundle in changed:
+            log.info("Deployed %s.", bundle.plan.name)
+        for name in gone:
+            log.info("Removed %s, whose file is gone.", name)
+        for problem in problems:
+            if problem not in self._reported:
+                log.warning("%s", problem)
+        self._reported = set(problems)
+
+    def follow(self, stop: threading.Event) -> None:
+        """Sync after each edit until `stop` is set."""
+        edits = watchfiles.watch(
+            self._home.root.resolve(),
+            watch_filter=lambda _, path: not any(map(Path(path).is_relative_to, self._own)),
+            stop_event=stop,
+            step=100,
+            rust_timeout=500,
+            yield_on_timeout=True,
+            ignore_permission_denied=True,
+        )
+        try:
+            for number, changes in enumerate(edits):
+                # The first pass covers an edit made before the watch began.
+                if changes or number == 0:
+                    persist(self.sync, stop, quiet=True)
+        except FleetUnavailable:
+            return
+        except OSError as error:
+            log.error("Edits are no longer followed (%s). `wfq run` still reads its file.", error)

@@ -1,0 +1,75 @@
+"""What a worker keeps on its own disk: read-only copies of bundles, and runs' scratch folders."""
+
+import contextlib
+import shutil
+import tempfile
+from pathlib import Path
+
+from wfq.ledger import lines
+from wfq.ledger.bundles import Bundles, DamagedBundle
+from wfq.ledger.store import Store
+from wfq.model.bundle import BundleFile
+
+
+class BundleCache:
+    """A bundle's folder appears by one rename, so workers may share the cache."""
+
+    def __init__(self, bundles: Bundles, folder: Path) -> None:
+        self._bundles = bundles
+        self._folder = folder
+
+    def root(self, bundle: str) -> Path:
+        root = self._folder / bundle
+        if not root.is_dir():
+            self._unpack(self._bundles.manifest(bundle).files, root)
+        return root
+
+    def _unpack(self, files: dict[str, BundleFile], root: Path) -> None:
+        contents = self._bundles.contents({file.hash for file in files.values()})
+        self._folder.mkdir(parents=True, exist_ok=True)
+        draft = Path(tempfile.mkdtemp(prefix=".", dir=self._folder))
+        try:
+            for name, file in files.items():
+                if name.startswith("/") or ".." in name.split("/"):
+                    raise DamagedBundle("it names a file outside its own folder")
+                path = draft / name
+                path.parent.mkdir(parents=True, exist_ok=True)
+                path.write_bytes(contents[file.hash])
+                path.chmod(0o555 if file.executable else 0o444)
+            for folder in draft.glob("*/**/"):
+                folder.chmod(0o555)
+            try:
+                draft.rename(root)
+            except OSError:
+                if not root.is_dir():
+                    raise
+            root.chmod(0o555)  # only now, since macOS will not rename a read-only folder
+        finally:
+            remove_tree(draft)
+
+
+class Scratch:
+    """One folder for each run, made by the first step that wants it and removed after the run."""
+
+    def __init__(self, store: Store, folder: Path) -> None:
+        self._store = store
+        self._folder = folder
+
+    def of(self, run_id: str) -> Path:
+        return self._folder / run_id
+
+    def sweep(self) -> None:
+        if folders := list(self._folder.glob("*")):
+            entries = lines.entries_of(self._store, [folder.name for folder in folders])
+            for folder, ended in zip(folders, entries, strict=True):
+                if ended:
+                    remove_tree(folder)
+
+
+def remove_tree(root: Path) -> None:
+    """Remove what can be removed of a folder, read-only parts included."""
+    with contextlib.suppress(OSError):
+        for folder in root.glob("**/"):
+            if not folder.is_symlink():
+                folder.chmod(0o700)
+    shutil.rmtree(root, ignore_errors=True)

@@ -1,0 +1,44 @@
+"""Hints: the Celery messages that tell workers of attempts.
+
+A hint carries ids only, and may be lost or repeated. It is written out here, in Celery's protocol
+2 inside kombu's envelope, because it has to be queued inside the coordinator's own commit.
+"""
+
+import json
+
+from wfq.model.runs import AttemptId
+
+TASK = "wfq.step"
+
+_NO_CANVAS = {"callbacks": None, "errbacks": None, "chain": None, "chord": None}
+
+
+def celery_queue(queue: str) -> str:
+    """Celery's name for a queue. With the fleet's prefix it is the list's key."""
+    return f"queue:{queue}"
+
+
+def make_hint(attempt: AttemptId, label: str, queue: str) -> str:
+    """`label` is the name under which Flower lists the task."""
+    task_id = str(attempt)
+    return json.dumps(
+        {
+            "body": json.dumps([[task_id], {}, _NO_CANVAS]),
+            "content-encoding": "utf-8",
+            "content-type": "application/json",
+            "headers": {
+                "lang": "py",
+                "task": TASK,
+                "id": task_id,
+                "shadow": label,
+                "root_id": attempt.run,
+                "argsrepr": repr([task_id]),
+                "kwargsrepr": "{}",
+            },
+            "properties": {
+                "delivery_tag": task_id,
+                "delivery_info": {"exchange": "", "routing_key": celery_queue(queue)},
+            },
+        },
+        separators=(",", ":"),
+    )

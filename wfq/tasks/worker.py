@@ -1,0 +1,167 @@
+"""The worker: a Celery consumer whose slots run attempts.
+
+The first SIGTERM or SIGINT drains it: it takes no more hints and lets its steps finish. The second
+ends those steps and reports them as dropped.
+"""
+
+import contextlib
+import hashlib
+import logging
+import threading
+from collections.abc import Sequence
+from dataclasses import dataclass
+from functools import partial
+from pathlib import Path
+from typing import Any
+
+from celery.worker import state as celery_state
+from celery.worker.request import Request
+
+from wfq.ledger import members
+from wfq.ledger.members import Member
+from wfq.ledger.outages import repeat
+from wfq.ledger.store import Store
+from wfq.model.errors import FleetUnavailable, WfqError
+from wfq.model.needs import GENERAL, queue_of
+from wfq.model.signals import on_stop_signal
+from wfq.steps.executors import Executors
+from wfq.tasks.app import hint_queue, make_app
+from wfq.tasks.disk import Scratch
+from wfq.tasks.hints import TASK, celery_queue
+from wfq.tasks.names import take_name
+from wfq.tasks.pool import SlotPool
+from wfq.tasks.slot import Slots
+
+log = logging.getLogger(__name__)
+
+_SWEEP_SECONDS = 5.0
+
+
+@dataclass(frozen=True)
+class WorkerOptions:
+    name: str | None
+    offers: Sequence[str]
+    general: bool
+    concurrency: int
+    imports: Sequence[str]
+    silent_after: int | None
+
+
+class StepFailed(Exception):
+    """Shows an attempt that did not succeed as a failed task in Flower."""
+
+
+class HintRequest(Request):  # type: ignore[misc]
+    def acknowledge(self) -> None:
+        """Hints are consumed unacknowledged, which saves two round trips for each."""
+
+
+def serve(store: Store, cache_dir: Path, options: WorkerOptions) -> None:
+    fleet = hashlib.sha256(f"{store.address} {store.prefix}".encode()).hexdigest()[:16]
+    try:
+        cache_dir.mkdir(mode=0o700, parents=True, exist_ok=True)
+        name = take_name(options.name, cache_dir / "names" / fleet)
+    except OSError as error:
+        raise WfqError(
+            f"The worker cannot write to {cache_dir}: {error.strerror}. "
+            "Set WFQ_CACHE_DIR to a folder that it can."
+        ) from None
+    member = Member(
+        "worker",
+        name,
+        offers=tuple(sorted(set(options.offers))),
+        general=options.general or not options.offers,
+        concurrency=options.concurrency,
+        silent_after=options.silent_after,
+    )
+    scratch = Scratch(store, cache_dir / "runs" / fleet / name)
+    with contextlib.closing(Executors(options.imports)) as executors:
+        executors.start()
+        slots = Slots(store, member, executors, cache_dir / "bundles", scratch)
+        _Worker(store, member, slots, scratch).run()
+
+
+class _Worker:
+    def __init__(self, store: Store, member: Member, slots: Slots, scratch: Scratch) -> None:
+        self._store = store
+        self._member = member
+        self._slots = slots
+        self._scratch = scratch
+        self._draining = False
+        # Celery needs one queue from the start, whatever has been deployed.
+        first = GENERAL if member.general else queue_of(member.offers)
+        self._queues = {first, *filter(member.takes, slots.leases.renew().queues)}
+
+        self._app = make_app(store.url, store.prefix)
+        self._app.conf.task_queues = list(map(hint_queue, self._queues))
+        self._app.conf.task_default_queue = celery_queue(first)
+        self._app.task(name=TASK, throws=(StepFailed,), Request=HintRequest, shared=False)(
+            lambda attempt: self._perform(attempt)
+        )
+        self._app.set_default()
+        self._celery: Any = self._app.WorkController(
+            hostname=f"wfq@{member.name}" if "@" not in member.name else member.name,
+            pool_cls=SlotPool,
+            concurrency=member.concurrency,
+            without_gossip=True,
+            without_mingle=True,
+        )
+
+    def run(self) -> None:
+        ended = threading.Event()
+        threads = [
+            threading.Thread(target=repeat, args=(self._check_in, ended), daemon=True),
+            threading.Thread(target=partial(repeat, self._sweep, ended, quiet=True), daemon=True),
+        ]
+        for thread in threads:
+            thread.start()
+        on_stop_signal(self._on_signal)
+        kinds = [*self._member.offers, *([GENERAL] if self._member.general else [])]
+        log.info(
+            "Worker %s has %d slots, and takes: %s.",
+            *(self._member.name, self._member.concurrency, ", ".join(kinds)),
+        )
+        try:
+            self._celery.start()
+        finally:
+            ended.set()
+            threads[0].join()
+            with contextlib.suppress(FleetUnavailable):
+                members.leave(self._store, self._member)
+                self._scratch.sweep()
+        if not self._draining:
+            raise WfqError("Celery stopped the worker. The log above says why.")
+
+    def _perform(self, attempt: str) -> str:
+        try:
+            outcome = self._slots.perform(attempt)
+        except FleetUnavailable:
+            raise StepFailed("the worker ended while Redis was away") from None
+        if outcome and outcome.status != "succeeded":
+            raise StepFailed(outcome.error or outcome.status)
+        return "succeeded" if outcome else "already taken"
+
+    def _check_in(self) -> float:
+        renewal = self._slots.leases.renew()
+        for queue in set(filter(self._member.takes, renewal.queues)) - self._queues:
+            self._queues.add(queue)
+            self._celery.pool.call_on_loop(partial(self._consume, queue))
+        return renewal.beat_ms / 1000
+
+    def _consume(self, queue: str) -> None:
+        self._app.amqp.queues.add(hint_queue(queue))
+        self._celery.consumer.add_task_queue(celery_queue(queue))
+
+    def _sweep(self) -> float:
+        self._scratch.sweep()
+        return _SWEEP_SECONDS
+
+    def _on_signal(self) -> None:
+        leases = self._slots.leases
+        if self._draining:
+            leases.drop_all()
+        elif leases:
+            log.info("Waiting for %d steps to finish. Signal again to end them.", len(leases))
+        self._draining = True
+        celery_state.should_stop = 0
+        self._celery.pool.wake()
