@@ -84,21 +84,20 @@ def _run_example(fleet: Supervisor, folder: Path, save_to: Path) -> Report:
     with Client(fleet.address.redis_url, prefix=fleet.address.prefix) as client:
         say(f"Running folder-report on {folder}")
         run = client.enqueue("folder-report", {"folder": str(folder), "save_to": str(save_to)})
-        if _show_until(run, lambda report: report["steps"]["save"]["status"] == "waiting"):
+        if _show_until(fleet, run, lambda report: report["steps"]["save"]["status"] == "waiting"):
             time.sleep(_PAUSE_SECONDS)
-            say(
-                "No worker offers mac.files, so save waits. Starting one: wfq worker --offers mac.files"
-            )
+            say("No worker offers mac.files yet. Starting one: wfq worker --offers mac.files")
             fleet.add("worker", ["--name", "mac", "--offers", "mac.files"])
             fleet.await_ready(never)
-            _show_until(run, lambda _: False)
+            _show_until(fleet, run, lambda _: False)
         return run.wait()
 
 
-def _show_until(run: Run, reached: Callable[[Report], bool]) -> bool:
+def _show_until(fleet: Supervisor, run: Run, reached: Callable[[Report], bool]) -> bool:
     """False if the run ended first."""
     with progress_view() as view:
         while True:
+            fleet.require_running()
             ended = run.has_ended(0.1)
             view.update(report := run.inspect())
             if ended or reached(report):

@@ -96,7 +96,7 @@ class Starter:
         if answer.verdict == "paused":
             raise Refused(
                 "paused",
-                f"{plan.name} is paused. Remove `enabled: false` from its definition, and deploy it.",
+                f"{plan.name} is paused. Deploy it without its `enabled: false`.",
             )
         if answer.verdict == "busy":
             limit = "queue_size" + (" in [ceilings] of wfq.toml" if plan.queue_size is None else "")

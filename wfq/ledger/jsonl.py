@@ -29,7 +29,7 @@ class LedgerFile:
         self._left_as: tuple[int, int] | None = None  # the file's inode and size after our write
 
     def copy(self, block_ms: int) -> int:
-        """Append the lines that the file lacks, waiting up to `block_ms` for any. Gives how many."""
+        """Append lines that the file lacks, waiting up to `block_ms` for any. Gives how many."""
         new = lines.after(self._store, self._entry, block_ms if self._left_as else 1)
         self._path.parent.mkdir(parents=True, exist_ok=True)
         with self._path.open("a+b") as file:

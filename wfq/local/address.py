@@ -64,7 +64,7 @@ def serving(settings: Settings) -> Iterator[None]:
             except BlockingIOError:
                 if not tries_left:
                     raise WfqError(
-                        f"Another `wfq up` already serves {settings.home}. Use that one, or stop it."
+                        f"Another `wfq up` already serves {settings.home}. Use it, or stop it."
                     ) from None
                 time.sleep(0.02)
         published.unlink(missing_ok=True)

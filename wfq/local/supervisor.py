@@ -65,11 +65,15 @@ class Supervisor:
         for role, parts in self._roles.items():
             pids = {part.process.pid for part in parts}
             while not pids <= {member.pid for member in members.living(self.store, role)}:
-                if dead := next((part for part in self.parts if not part.running), None):
-                    raise WfqError(f"The {dead.name} did not start. Its log says why.")
+                self.require_running()
                 if stop.wait(0.05):
                     return
         publish(self._settings, self.address)
+
+    def require_running(self) -> None:
+        for part in self.parts:
+            if not part.running:
+                raise WfqError(f"The {part.name} ended before its time. Its log says why.")
 
     def supervise(self, stop: threading.Event) -> None:
         while not stop.wait(0.25):

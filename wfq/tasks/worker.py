@@ -17,7 +17,7 @@ from typing import Any
 from celery.worker import state as celery_state
 from celery.worker.request import Request
 
-from wfq.ledger import members
+from wfq.ledger import attempts, members
 from wfq.ledger.members import Member
 from wfq.ledger.outages import repeat
 from wfq.ledger.store import Store
@@ -88,16 +88,20 @@ class _Worker:
         self._slots = slots
         self._scratch = scratch
         self._draining = False
+        self._ended = threading.Event()
+        self._heart = threading.Thread(target=repeat, args=(self._check_in, self._ended))
         # Celery needs one queue from the start, whatever has been deployed.
         first = GENERAL if member.general else queue_of(member.offers)
-        self._queues = {first, *filter(member.takes, slots.leases.renew().queues)}
+        self._queues = {first, *filter(member.takes, attempts.queue_depths(store))}
 
         self._app = make_app(store.url, store.prefix)
         self._app.conf.task_queues = list(map(hint_queue, self._queues))
         self._app.conf.task_default_queue = celery_queue(first)
-        self._app.task(name=TASK, throws=(StepFailed,), Request=HintRequest, shared=False)(
-            lambda attempt: self._perform(attempt)
-        )
+
+        @self._app.task(name=TASK, throws=(StepFailed,), Request=HintRequest, shared=False)  # type: ignore[untyped-decorator]
+        def step(attempt: str) -> str:
+            return self._perform(attempt)
+
         self._app.set_default()
         self._celery: Any = self._app.WorkController(
             hostname=f"wfq@{member.name}" if "@" not in member.name else member.name,
@@ -105,32 +109,31 @@ class _Worker:
             concurrency=member.concurrency,
             without_gossip=True,
             without_mingle=True,
+            ready_callback=self._on_ready,
         )
 
     def run(self) -> None:
-        ended = threading.Event()
-        threads = [
-            threading.Thread(target=repeat, args=(self._check_in, ended), daemon=True),
-            threading.Thread(target=partial(repeat, self._sweep, ended, quiet=True), daemon=True),
-        ]
-        for thread in threads:
-            thread.start()
+        sweeping = partial(repeat, self._sweep, self._ended, quiet=True)
+        threading.Thread(target=sweeping, daemon=True).start()
         on_stop_signal(self._on_signal)
-        kinds = [*self._member.offers, *([GENERAL] if self._member.general else [])]
-        log.info(
-            "Worker %s has %d slots, and takes: %s.",
-            *(self._member.name, self._member.concurrency, ", ".join(kinds)),
-        )
         try:
             self._celery.start()
         finally:
-            ended.set()
-            threads[0].join()
+            self._ended.set()
+            if self._heart.is_alive():
+                self._heart.join()
             with contextlib.suppress(FleetUnavailable):
                 members.leave(self._store, self._member)
                 self._scratch.sweep()
         if not self._draining:
             raise WfqError("Celery stopped the worker. The log above says why.")
+
+    def _on_ready(self, _: object) -> None:
+        """Join the fleet only once Celery consumes, so that a listed worker takes steps."""
+        self._heart.start()
+        member = self._member
+        kinds = ", ".join([*member.offers, *[GENERAL] * member.general])
+        log.info("Worker %s has %d slots, and takes: %s.", member.name, member.concurrency, kinds)
 
     def _perform(self, attempt: str) -> str:
         try:
