@@ -1,0 +1,31 @@
+"""The peer: plain Celery with Redis as broker and result backend, and no events."""
+
+import os
+import sys
+from typing import Any
+
+from celery import Celery, chain
+
+app = Celery("peer", broker=os.environ.get("PEER_URL"), backend=os.environ.get("PEER_URL"))
+
+
+@app.task(name="add_one")  # type: ignore[untyped-decorator]
+def add_one(value: dict[str, int]) -> dict[str, int]:
+    return {"n": value["n"] + 1}
+
+
+class CeleryChains:
+    name = "Celery"
+
+    def __init__(self, url: str, pool: str, processes: int) -> None:
+        app.conf.update(broker_url=url, result_backend=url)
+        worker = [sys.executable, "-m", "celery", "-q", "-A", __name__, "worker", "-l", "ERROR"]
+        worker += ["--without-gossip", "--without-mingle", "--without-heartbeat"]
+        self.services = [[*worker, "--pool", pool, "--concurrency", str(processes)]]
+        self.env = {"PEER_URL": url, "C_FORCE_ROOT": "1"}
+
+    def start(self, steps: int) -> Any:
+        return chain(add_one.s({"n": 0}), *[add_one.s() for _ in range(steps - 1)]).delay()
+
+    def result(self, started: Any) -> object:
+        return started.get(timeout=120)
