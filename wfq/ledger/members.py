@@ -20,7 +20,7 @@ class Member:
     """One process. `incarnation` is its token for every lease but an attempt's."""
 
     role: Role
-    name: str = field(default_factory=lambda: f"{socket.gethostname()}:{os.getpid()}")
+    name: str = field(default_factory=lambda: f"{socket.gethostname()}:{secrets.token_hex(3)}")
     offers: tuple[str, ...] = ()
     general: bool = False
     concurrency: int = 0

@@ -45,7 +45,7 @@ class Store:
     @property
     def address(self) -> str:
         """The URL without its credentials or options, for messages."""
-        return re.sub(r"(^|(?<=://))[^:]*:?(?!//).*@", "", self.url).partition("?")[0]
+        return re.sub(r"^(\w+://)?.*@", r"\1", self.url).partition("?")[0]
 
     def key(self, *parts: str | int) -> str:
         return self.prefix + ":".join(map(str, parts))

@@ -164,7 +164,7 @@ class _Worker:
         if self._draining:
             leases.drop_all()
         elif leases:
-            log.info("Waiting for %d steps to finish. Signal again to end them.", len(leases))
+            log.info("Waiting for %d step(s) to finish. Signal again to end them.", len(leases))
         self._draining = True
         celery_state.should_stop = 0
         self._celery.pool.wake()

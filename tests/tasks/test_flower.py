@@ -1,0 +1,51 @@
+import base64
+import json
+import urllib.error
+import urllib.request
+from urllib.parse import urlsplit
+
+import psutil
+import pytest
+
+from tests.fleet import shell, wait_until
+
+
+def get(flower_url, path, login=True, method="GET"):
+    url = urlsplit(flower_url)
+    request = urllib.request.Request(f"http://{url.hostname}:{url.port}{path}", method=method)
+    if login:
+        pair = base64.b64encode(f"{url.username}:{url.password}".encode()).decode()
+        request.add_header("Authorization", f"Basic {pair}")
+    with urllib.request.build_opener(urllib.request.ProxyHandler({})).open(request) as reply:
+        return reply.read().decode()
+
+
+def test_flower_shows_workers_and_tasks_and_no_values(offline):
+    steps = {"echo": shell("cat"), "fail": shell("cat >&2; exit 3", needs=["echo"])}
+    offline.define("team/w", steps)
+    up, ready = offline.up("--workers", "2")
+    flower = ready["flower_url"]
+    offline.json("run", "team/w", "--input", '{"planted": "planted"}', exits=1)
+
+    def tasks():
+        return {t["name"]: t["state"] for t in json.loads(get(flower, "/api/tasks")).values()}
+
+    wait_until(lambda: tasks() == {"team/w/echo": "SUCCESS", "team/w/fail": "FAILURE"})
+    wait_until(lambda: len(json.loads(get(flower, "/api/workers"))) == 2)
+    [task, _] = json.loads(get(flower, "/api/tasks"))
+    pages = ("/api/tasks", "/api/workers?refresh=1", f"/task/{task}", "/workers", "/broker")
+    shown = "".join(get(flower, page) for page in pages)
+    assert "planted" not in shown
+    assert urlsplit(ready["redis_url"]).password not in shown
+
+    with pytest.raises(urllib.error.HTTPError, match="401"):
+        get(flower, "/api/tasks", login=False)
+    [worker, _] = json.loads(get(flower, "/api/workers"))
+    with pytest.raises(urllib.error.HTTPError, match="403"):
+        get(flower, f"/api/worker/shutdown/{worker}", method="POST")
+
+    parts = psutil.Process(up.pid).children()
+    listening = {c.laddr.ip for p in parts for c in p.net_connections() if c.status == "LISTEN"}
+    assert listening == {"127.0.0.1"}
+    command_lines = " ".join(" ".join(part.cmdline()) for part in parts)
+    assert all(urlsplit(url).password not in command_lines for url in (flower, ready["redis_url"]))
