@@ -8,7 +8,8 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 from jsonschema import Draft7Validator
 
-from wfq.model.schemas import TYPES, UNKNOWN, Schema
+from wfq.model.schema_types import TYPES
+from wfq.model.schemas import UNKNOWN, Schema
 from wfq.model.values import MAX_DEPTH
 
 SUITE = Path(__file__).parents[3] / "shared" / "samples" / "json-schema-draft7"

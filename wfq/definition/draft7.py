@@ -12,7 +12,7 @@ from urllib.parse import unquote
 
 from wfq.definition.issues import Findings, Place, dotted
 from wfq.definition.phrases import choose, listed, nearest, quoted
-from wfq.model.schemas import ANNOTATIONS, TYPES
+from wfq.model.schema_types import ANNOTATIONS, TYPES
 from wfq.model.values import Json
 
 FORMATS = (

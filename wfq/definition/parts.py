@@ -16,7 +16,7 @@ from wfq.definition.format.triggers import TRIGGER_TYPES, Trigger
 from wfq.definition.format.workflow import NESTED
 from wfq.definition.issues import Findings, Place, dotted
 from wfq.definition.phrases import choose, listed, nearest, quoted
-from wfq.model.schemas import type_of
+from wfq.model.schema_types import type_of
 from wfq.model.values import Json
 
 if TYPE_CHECKING:
