@@ -99,6 +99,14 @@ def test_result_times_out_and_then_raises_the_failure(fleet):
     assert (failure.value.status, failure.value.run_id) == ("failed", run.id)
 
 
+def test_a_wait_ends_when_redis_has_lost_the_run(fleet):
+    fleet.deploy("w")
+    run = fleet.client.enqueue("w")
+    fleet.store.call("DEL", *map(fleet.store.key, fleet.keys()))
+    with pytest.raises(UnknownRun, match="lost data"):
+        run.result()
+
+
 def test_a_run_is_found_by_any_unique_start_of_its_id(fleet):
     fleet.deploy("w")
     ids = [fleet.client.enqueue("w").id for _ in range(17)]

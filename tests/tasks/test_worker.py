@@ -1,6 +1,7 @@
 """Workers as real Celery processes."""
 
 import json
+import os
 import signal
 
 import pytest
@@ -210,6 +211,35 @@ def test_a_second_signal_drops_the_steps_and_says_so(fleet):
     assert (worker.wait(30), run.wait(30)["status"]) == (0, "abandoned")
 
 
+@pytest.mark.parametrize("machine_shuts_down", [True, False])
+def test_a_signalled_step_is_lost_with_its_worker_and_else_failed(fleet, machine_shuts_down):
+    fleet.deploy("w", {"a": fleet.noted(gated=True)})
+    worker = fleet.serve()
+    run = fleet.client.enqueue("w")
+    [[*_, pid]] = wait_until(fleet.notes)
+    if machine_shuts_down:
+        worker.terminate()
+    os.kill(int(pid), signal.SIGTERM)
+    wait_until(lambda: is_gone(int(pid)))
+    fleet.open_gate()
+    fleet.start("worker", "--name", "heir")
+    assert run.wait(30)["status"] == ("succeeded" if machine_shuts_down else "failed")
+
+
+def test_a_damaged_copy_of_a_bundle_is_fetched_again(fleet):
+    fleet.write("answer.json", "42")
+    fleet.deploy("w", {"a": shell(argv=["cat", "answer.json"])})
+    worker = fleet.serve()
+    fleet.client.enqueue("w").result(30)
+    worker.terminate()
+    worker.wait(30)
+    [copy] = (fleet.folder / "cache").rglob("answer.json")
+    copy.chmod(0o644)
+    copy.write_text("")
+    fleet.start("worker")
+    assert fleet.client.enqueue("w").result(30) == {"a": 42}
+
+
 def test_a_full_worker_leaves_the_rest_in_the_queue(fleet):
     fleet.deploy("w", {f"s{n}": fleet.noted(gated=True) for n in range(5)}, concurrency=5)
     fleet.serve("--concurrency", "2")
@@ -273,7 +303,7 @@ def test_a_run_finishes_on_the_version_that_it_started_with(fleet):
 
 def test_import_sets_up_each_action_process_and_registers_hooks(fleet):
     (fleet.folder / "setup_app.py").write_text(
-        "import wfq\nseen = []\n@wfq.around_step\ndef note(ctx):\n    seen.append(ctx.step)\n    yield"
+        "import wfq\nseen = []\n@wfq.around_step\ndef note(ctx):\n  seen.append(ctx.step)\n  yield"
     )
     fleet.action("A_SEEN", "import setup_app\ndef execute(input, ctx):\n    return setup_app.seen")
     fleet.deploy("w", {"a": {"uses": "A_SEEN"}, "b": {"uses": "A_SEEN", "needs": ["a"]}})

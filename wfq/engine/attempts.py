@@ -41,7 +41,9 @@ def settle(turn: Turn, event: AttemptEnded) -> None:
         case "timed_out":
             _time_out(turn, instance, step)
         case "lost":
-            _lose(turn, instance, step)
+            _lose(
+                turn, instance, step, event.error or f"worker {event.worker} was lost while it ran"
+            )
         case "cut" if not step.safe:
             _fail_unknown(turn, instance, f"it was cut off on worker {event.worker}")
         case "cut" | "withdrawn":
@@ -92,17 +94,16 @@ def _time_out(turn: Turn, instance: str, step: Step) -> None:
         graph.fail(turn, instance, error)
 
 
-def _lose(turn: Turn, instance: str, step: Step) -> None:
+def _lose(turn: Turn, instance: str, step: Step, cause: str) -> None:
     state = turn.edit(instance)
     state.losses += 1
     if not step.safe:
-        cause = f"worker {state.worker} was lost while it ran"
         graph.worsen(turn, "abandoned", f"The outcome of step {instance} is unknown: {cause}")
         _fail_unknown(turn, instance, cause)
     elif _cut_short(turn):
         graph.end(turn, instance, "skipped")
     elif state.losses >= MAX_LOSSES:
-        graph.fail(turn, instance, f"its worker was lost {MAX_LOSSES} times, last {state.worker}")
+        graph.fail(turn, instance, f"it was lost {MAX_LOSSES} times; the last time, {cause}")
     else:
         graph.dispatch(turn, instance)
 

@@ -38,8 +38,13 @@ def find(store: Store, prefix: str) -> str:
 
 def await_end(store: Store, run_id: str, block_ms: int) -> bool:
     """Whether the run has ended, waiting up to `block_ms` for it to."""
-    if store.call("HEXISTS", store.key("ledger-ids"), run_id):
+    ended, stored = store.call_each(
+        [("HEXISTS", store.key("ledger-ids"), run_id), ("ZSCORE", store.key("run-ids"), run_id)]
+    )
+    if ended:
         return True
+    if stored is None:
+        raise UnknownRun(f"Redis at {store.address} no longer has run {run_id}: it has lost data.")
     signal = store.key("done", run_id)
     # Moving the signal onto itself leaves it there for every other waiter.
     return block_ms > 0 and bool(

@@ -12,3 +12,4 @@ class Outcome:
     output: bytes = b""  # JSON that `wfq.model.values` accepts, on success
     error: str = ""  # one line that quotes no value, since it enters the ledger
     stderr: str = ""  # may hold values, and is kept with them
+    signalled: bool = False  # it failed because something other than wfq ended its process

@@ -59,7 +59,7 @@ class AsyncActions:
                 shared = self._shared
             if result := shared.run(job, cancel, request, tail):
                 return result
-        return Outcome("failed", error=f"{_SHARED} {shared.child.how_it_ended()}")
+        return shared.child.failure(_SHARED)
 
     def close(self) -> None:
         if self._shared:
@@ -139,7 +139,7 @@ class _SharedProcess:
             return Outcome("dropped", error=f"{_SHARED} {cause}")
         if self._suspects > 1:
             return Outcome("dropped", error=f"{_SHARED} {self.child.how_it_ended()}")
-        return Outcome("failed", error=f"the process of {request.name} {self.child.how_it_ended()}")
+        return self.child.failure(f"the process of {request.name}")
 
     def _read(self) -> None:
         try:

@@ -14,12 +14,14 @@ import threading
 from collections.abc import Callable, Mapping
 from contextlib import suppress
 
+from wfq.model.outcome import Outcome
 from wfq.steps.termination import GRACE, has_exited, signal_group, terminate
 from wfq.steps.watcher import Watcher
 
 CHUNK = 65536
 _LARGEST_PIPE = 16 * CHUNK
 _OPEN_FILES = 10240  # the most that macOS grants by default
+_ENDING_SIGNALS = (signal.SIGTERM, signal.SIGKILL, signal.SIGHUP, signal.SIGINT)
 
 
 class Closed(Exception):
@@ -62,6 +64,14 @@ class Child:
     def has_finished(self) -> bool:
         """Like `exited`, but true even when the waiting thread has not had its turn yet."""
         return self.exited.is_set() or has_exited(self.pid)
+
+    def failure(self, subject: str = "") -> Outcome:
+        """The outcome of the attempt that this process was running when it ended."""
+        status = self.popen.returncode
+        # A shell passes on its child's signal as a status above 128.
+        signalled = -status in _ENDING_SIGNALS or status - 128 in _ENDING_SIGNALS
+        error = f"{subject} {self.how_it_ended()}".strip()
+        return Outcome("failed", error=error, signalled=signalled)
 
     def how_it_ended(self) -> str:
         status = self.popen.returncode

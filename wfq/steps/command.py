@@ -66,7 +66,7 @@ class CommandExecutor:
         if len(pipes.stdout) > MAX_BYTES:
             return _TOO_LARGE
         if child.popen.returncode:
-            return Outcome("failed", error=child.how_it_ended())
+            return child.failure()
         return _read_output(job, bytes(pipes.stdout), tail)
 
 

@@ -3,6 +3,7 @@
 import os
 import traceback
 from collections.abc import Mapping, Sequence
+from dataclasses import replace
 from typing import Protocol
 
 from wfq.model.outcome import Outcome
@@ -48,7 +49,7 @@ class Executors:
             or _absent_secrets(job, secrets)
             or self._execute(job, cancel, secrets, tail)
         )
-        return Outcome(outcome.status, outcome.output, _one_line(outcome.error), tail.text())
+        return replace(outcome, error=_one_line(outcome.error), stderr=tail.text())
 
     def close(self) -> None:
         """End every process. Attempts that are still running return `dropped`."""

@@ -57,8 +57,7 @@ class PlainActions:
             if self._children.closed:
                 return CLOSED
             if started or not idle:
-                ending = process.child.how_it_ended()
-                return Outcome("failed", error=f"the process of {request.name} {ending}")
+                return process.child.failure(f"the process of {request.name}")
             if interrupted := interruption(job, cancel):
                 return interrupted
 

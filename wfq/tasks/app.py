@@ -46,6 +46,10 @@ def make_app(url: str, prefix: str) -> Celery:
             "socket_keepalive": True,
             "health_check_interval": 5,
             "retry_on_timeout": True,
+            # Between tries to reconnect, which would otherwise grow to 30 s apart.
+            "interval_start": 1,
+            "interval_step": 0,
+            "interval_max": 1,
         },
         # Late acknowledgements and prefetched messages crash a worker when Redis restarts.
         task_acks_late=False,

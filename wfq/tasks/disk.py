@@ -3,12 +3,13 @@
 import contextlib
 import shutil
 import tempfile
+import threading
 from pathlib import Path
 
 from wfq.ledger import lines
 from wfq.ledger.bundles import Bundles, DamagedBundle
 from wfq.ledger.store import Store
-from wfq.model.bundle import BundleFile
+from wfq.model.bundle import BundleFile, content_hash
 
 
 class BundleCache:
@@ -17,11 +18,20 @@ class BundleCache:
     def __init__(self, bundles: Bundles, folder: Path) -> None:
         self._bundles = bundles
         self._folder = folder
+        self._checked: set[str] = set()
+        self._checking = threading.Lock()
 
     def root(self, bundle: str) -> Path:
         root = self._folder / bundle
-        if not root.is_dir():
-            self._unpack(self._bundles.manifest(bundle).files, root)
+        if bundle not in self._checked or not root.is_dir():
+            files = self._bundles.manifest(bundle).files
+            with self._checking:
+                # A power cut or a cache cleaner can leave a folder that is there and not whole.
+                if root.is_dir() and not _is_whole(root, files):
+                    remove_tree(root)
+                if not root.is_dir():
+                    self._unpack(files, root)
+            self._checked.add(bundle)
         return root
 
     def _unpack(self, files: dict[str, BundleFile], root: Path) -> None:
@@ -64,6 +74,13 @@ class Scratch:
             for folder, ended in zip(folders, entries, strict=True):
                 if ended:
                     remove_tree(folder)
+
+
+def _is_whole(root: Path, files: dict[str, BundleFile]) -> bool:
+    try:
+        return all(content_hash((root / name).read_bytes()) == f.hash for name, f in files.items())
+    except FileNotFoundError:
+        return False
 
 
 def remove_tree(root: Path) -> None:

@@ -3,6 +3,7 @@
 import logging
 import posixpath
 import secrets
+import threading
 import time
 from collections.abc import Callable
 from dataclasses import replace
@@ -24,6 +25,8 @@ from wfq.tasks.leases import Leases
 
 log = logging.getLogger(__name__)
 
+_SIGNAL_SPREAD_SECONDS = 0.5
+
 
 class Slots:
     """Shared by all of a worker's slot threads."""
@@ -32,6 +35,7 @@ class Slots:
         self, store: Store, worker: Member, executors: Executors, cache: Path, scratch: Scratch
     ) -> None:
         self.leases = Leases(store, worker)
+        self.draining = threading.Event()
         self._store = store
         self._worker = worker
         self._executors = executors
@@ -91,7 +95,15 @@ class Slots:
             deadline=claimed + step.timeout_ms / 1000,
         )
         outcome = self._executors.run(job, cancel)
+        if self._ended_by_shutdown(outcome):
+            outcome = Outcome("dropped", error=f"worker {job.worker} shut down while it ran")
         return replace(outcome, stderr="") if plan.confidential else outcome
+
+    def _ended_by_shutdown(self, outcome: Outcome) -> bool:
+        """A machine that shuts down signals every process, and the worker may be the last."""
+        if outcome.signalled:
+            return self.draining.wait(_SIGNAL_SPREAD_SECONDS)
+        return outcome.status == "dropped" and self.leases.dropping.is_set()
 
     def _persist(self, call: Callable[[], Result]) -> Result:
         return persist(call, self.leases.dropping, quiet=True)

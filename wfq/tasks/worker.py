@@ -87,7 +87,6 @@ class _Worker:
         self._member = member
         self._slots = slots
         self._scratch = scratch
-        self._draining = False
         self._ended = threading.Event()
         self._heart = threading.Thread(target=repeat, args=(self._check_in, self._ended))
         # Celery needs one queue from the start, whatever has been deployed.
@@ -125,7 +124,7 @@ class _Worker:
             with contextlib.suppress(FleetUnavailable):
                 members.leave(self._store, self._member)
                 self._scratch.sweep()
-        if not self._draining:
+        if not self._slots.draining.is_set():
             raise WfqError("Celery stopped the worker. The log above says why.")
 
     def _on_ready(self, _: object) -> None:
@@ -161,10 +160,10 @@ class _Worker:
 
     def _on_signal(self) -> None:
         leases = self._slots.leases
-        if self._draining:
+        if self._slots.draining.is_set():
             leases.drop_all()
         elif leases:
             log.info("Waiting for %d step(s) to finish. Signal again to end them.", len(leases))
-        self._draining = True
+        self._slots.draining.set()
         celery_state.should_stop = 0
         self._celery.pool.wake()
