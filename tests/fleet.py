@@ -8,11 +8,11 @@ import signal
 import subprocess
 import sys
 import textwrap
-import time
 from functools import cached_property
 
 import psutil
 
+from tests.waiting import is_alive, wait_until
 from wfq import Client
 from wfq.definition.bundling import build_bundle
 from wfq.definition.home import Home
@@ -24,24 +24,8 @@ from wfq.local.parts import Part
 WFQ = [sys.executable, "-P", "-m", "wfq"]
 
 
-def wait_until(condition, seconds=45):
-    """The condition's first true value."""
-    give_up = time.monotonic() + seconds
-    while not (value := condition()):
-        assert time.monotonic() < give_up, "the condition never held"
-        time.sleep(0.02)
-    return value
-
-
 def step_is(run, step, status):
     return lambda: run.inspect()["steps"][step]["status"] == status
-
-
-def is_gone(pid):
-    try:
-        return psutil.Process(pid).status() == psutil.STATUS_ZOMBIE
-    except psutil.NoSuchProcess:
-        return True
 
 
 def shell(script="echo '{}'", **fields):
@@ -198,7 +182,7 @@ class Fleet:
                     descendants += psutil.Process(part.process.pid).children(recursive=True)
             part.process.send_signal(signal.SIGKILL)
             part.end(10)
-        wait_until(lambda: all(is_gone(process.pid) for process in descendants))
+        wait_until(lambda: not any(is_alive(process.pid) for process in descendants))
         if self._parts:
             print(self.log())
         for opened in ("store", "client"):

@@ -7,7 +7,8 @@ import subprocess
 import pytest
 
 from tests.by_hand import coordinate, perform_next
-from tests.fleet import WFQ, shell, wait_until
+from tests.fleet import WFQ, shell
+from tests.waiting import wait_until
 from wfq.model.outcome import Outcome
 
 NAMED = {"type": "object", "required": ["name"], "properties": {"name": {"type": "string"}}}

@@ -8,7 +8,8 @@ from datetime import date
 import pytest
 
 from tests.by_hand import coordinate, perform_next
-from tests.fleet import shell, wait_until
+from tests.fleet import shell
+from tests.waiting import wait_until
 from wfq import Client, FleetUnavailable, Refused, RunFailed, UnknownRun, WfqError
 from wfq.model.outcome import Outcome
 

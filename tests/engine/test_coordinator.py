@@ -2,7 +2,8 @@ import json
 import signal
 
 from tests.by_hand import coordinate, perform_next, settle, settled_until
-from tests.fleet import shell, step_is, wait_until
+from tests.fleet import shell, step_is
+from tests.waiting import wait_until
 from wfq.engine import cache, rules
 from wfq.engine.coordinator import Coordinator
 from wfq.ledger import members

@@ -1,7 +1,8 @@
 import pytest
 
 from tests.by_hand import SUCCESS, claim_next, coordinate, join, pop, settle, settled_until
-from tests.fleet import shell, step_is, wait_until
+from tests.fleet import shell, step_is
+from tests.waiting import wait_until
 from wfq.ledger import attempts
 from wfq.model.outcome import Outcome
 

@@ -7,7 +7,8 @@ from urllib.parse import urlsplit
 import psutil
 import pytest
 
-from tests.fleet import is_gone, shell, wait_until
+from tests.fleet import shell
+from tests.waiting import is_alive, wait_until
 from wfq import Client, Refused, WfqError
 from wfq.ledger import deployments
 from wfq.local.private_redis import find_server
@@ -106,7 +107,7 @@ def test_up_restarts_every_part_that_dies(offline):
     assert len(parts) == 5
     for part in parts:
         part.kill()
-    wait_until(lambda: all(is_gone(part.pid) for part in parts))
+    wait_until(lambda: not any(is_alive(part.pid) for part in parts))
     wait_until(lambda: offline.wfq("status").returncode == 0)
     assert offline.json("run", "w")["success"]
     wait_until(lambda: len(psutil.Process(up.pid).children()) == 6)
@@ -122,7 +123,7 @@ def test_ending_up_ends_everything_and_the_next_up_goes_on(offline, number):
     everything = psutil.Process(up.pid).children(recursive=True)
     up.send_signal(number)
     assert up.wait(40) == (-number if number == signal.SIGKILL else 0)
-    wait_until(lambda: all(is_gone(process.pid) for process in everything))
+    wait_until(lambda: not any(is_alive(process.pid) for process in everything))
     assert "wfq up" in offline.json("status", exits=1)["error"]
 
     offline.open_gate()

@@ -3,7 +3,8 @@ import signal
 import pytest
 
 from tests.by_hand import coordinate, join, perform_next, settle, settled_until
-from tests.fleet import shell, wait_until
+from tests.fleet import shell
+from tests.waiting import wait_until
 from wfq.engine.coordinator import Coordinator
 from wfq.ledger import deployments, members, occurrences, triggers
 from wfq.model.times import DAY, HOUR, MINUTE, format_instant

@@ -5,7 +5,8 @@ import textwrap
 import psutil
 import pytest
 
-from tests.steps.workbench import Workbench, is_alive
+from tests.steps.workbench import Workbench
+from tests.waiting import is_alive
 
 
 @pytest.fixture

@@ -4,7 +4,8 @@ import os
 
 import pytest
 
-from tests.steps.workbench import is_alive, output_of, wait_until
+from tests.steps.workbench import output_of
+from tests.waiting import is_alive, wait_until
 from wfq.model.plan import Action
 
 

@@ -1,6 +1,7 @@
 import pytest
 
-from tests.steps.workbench import is_alive, output_of
+from tests.steps.workbench import output_of
+from tests.waiting import is_alive
 from wfq.steps.job import Cancel
 
 WAITS_FOR_FILE = """

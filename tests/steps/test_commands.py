@@ -6,7 +6,8 @@ import tracemalloc
 import psutil
 import pytest
 
-from tests.steps.workbench import is_alive, output_of, python, shell, wait_until
+from tests.steps.workbench import output_of, python, shell
+from tests.waiting import is_alive, wait_until
 from wfq.model.plan import Command
 from wfq.steps.job import Cancel
 

@@ -1,6 +1,7 @@
 import pytest
 
-from tests.steps.workbench import is_alive, output_of, shell
+from tests.steps.workbench import output_of, shell
+from tests.waiting import is_alive
 from wfq.model.plan import Command
 from wfq.steps.job import Cancel
 

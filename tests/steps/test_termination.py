@@ -4,7 +4,7 @@ from concurrent.futures import ThreadPoolExecutor
 
 import psutil
 
-from tests.steps.workbench import is_alive
+from tests.waiting import is_alive
 from wfq.steps.termination import terminate
 
 

@@ -4,7 +4,7 @@ import subprocess
 
 import pytest
 
-from tests.steps.workbench import is_alive, wait_until
+from tests.waiting import is_alive, wait_until
 from wfq.steps.watcher import Watcher
 
 

@@ -7,7 +7,8 @@ import time
 import psutil
 import pytest
 
-from tests.steps.workbench import is_alive, shell, wait_until
+from tests.steps.workbench import shell
+from tests.waiting import is_alive, wait_until
 
 STUBBORN = """
     import os, signal, subprocess, time

@@ -7,26 +7,9 @@ import time
 import uuid
 from concurrent.futures import ThreadPoolExecutor
 
-import psutil
-
 from wfq.model.plan import Action, Command, Step
 from wfq.steps.executors import Executors
 from wfq.steps.job import Cancel, Job
-
-
-def wait_until(condition, seconds=30):
-    give_up = time.monotonic() + seconds
-    while not (found := condition()):
-        assert time.monotonic() < give_up, "the condition never held"
-        time.sleep(0.01)
-    return found
-
-
-def is_alive(pid):
-    try:
-        return psutil.Process(pid).status() != psutil.STATUS_ZOMBIE
-    except psutil.NoSuchProcess:
-        return False
 
 
 def output_of(outcome):

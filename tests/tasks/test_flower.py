@@ -7,7 +7,8 @@ from urllib.parse import urlsplit
 import psutil
 import pytest
 
-from tests.fleet import shell, wait_until
+from tests.fleet import shell
+from tests.waiting import wait_until
 
 
 def get(flower_url, path, login=True, method="GET"):

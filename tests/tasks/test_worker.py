@@ -6,7 +6,8 @@ import signal
 
 import pytest
 
-from tests.fleet import is_gone, shell, step_is, wait_until
+from tests.fleet import shell, step_is
+from tests.waiting import is_alive, wait_until
 from wfq import RunFailed
 
 UNSAFE = {"side_effects": ["write"]}
@@ -97,7 +98,7 @@ def test_after_a_kill_a_safe_step_moves_on_and_an_unsafe_one_does_not(fleet):
     wait_until(lambda: len(fleet.notes()) == 2)
     fleet.start("worker", "--name", "heir")
     doomed.send_signal(signal.SIGKILL)
-    wait_until(lambda: all(is_gone(int(note[3])) for note in fleet.notes()))
+    wait_until(lambda: not any(is_alive(int(note[3])) for note in fleet.notes()))
     fleet.open_gate()
 
     assert safe.result(60) == {"a": "done"}
@@ -148,7 +149,7 @@ def test_a_worker_that_wakes_ends_the_step_that_was_given_away(fleet):
     fleet.start("worker", "--name", "heir")
     wait_until(lambda: len(fleet.notes()) == 2)
     sleeper.send_signal(signal.SIGCONT)
-    wait_until(lambda: is_gone(int(pid)))
+    wait_until(lambda: not is_alive(int(pid)))
     fleet.open_gate()
     assert run.wait(30)["steps"]["a"]["worker"] == "heir"
 
@@ -169,7 +170,7 @@ def test_a_step_that_is_cut_off_loses_its_processes(fleet, step, top, status):
     if status == "stopped":
         assert fleet.json("stop", run.id)["status"] == "stopped"
     report = run.wait(30)
-    wait_until(lambda: is_gone(int(pid)))
+    wait_until(lambda: not is_alive(int(pid)))
     assert (report["status"], report["steps"]["a"]["outcome_unknown"]) == (status, True)
     assert report["steps"]["a"]["timed_out"] == bool(step)
 
@@ -220,7 +221,7 @@ def test_a_signalled_step_is_lost_with_its_worker_and_else_failed(fleet, machine
     if machine_shuts_down:
         worker.terminate()
     os.kill(int(pid), signal.SIGTERM)
-    wait_until(lambda: is_gone(int(pid)))
+    wait_until(lambda: not is_alive(int(pid)))
     fleet.open_gate()
     fleet.start("worker", "--name", "heir")
     assert run.wait(30)["status"] == ("succeeded" if machine_shuts_down else "failed")
@@ -260,7 +261,7 @@ def test_the_fleet_outlives_a_restart_of_redis_and_keeps_the_result(fragile_flee
     fleet.redis.process.kill()
     fleet.redis.end(10)
     fleet.open_gate()
-    wait_until(lambda: is_gone(int(pid)) and fleet.log().count("does not answer") >= 3)
+    wait_until(lambda: not is_alive(int(pid)) and fleet.log().count("does not answer") >= 3)
     fleet.redis.start()
     assert (run.result(60), len(fleet.notes())) == ({"b": {}}, 1)
     assert [service.poll() for service in services] == [None] * 3

@@ -31,7 +31,7 @@ def find_server() -> str:
     raise WfqError(
         "There is no redis-server or valkey-server on PATH. Install version 7.0 or later "
         "(`apt install redis-server`, `brew install redis` or `conda install -c conda-forge "
-        "redis-server`), or set WFQ_REDIS_URL to a Redis that is running."
+        "redis-server`)."
     )
 
 
