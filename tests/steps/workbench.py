@@ -7,6 +7,7 @@ import time
 import uuid
 from concurrent.futures import ThreadPoolExecutor
 
+from tests.waiting import wait_until
 from wfq.model.plan import Action, Command, Step
 from wfq.steps.executors import Executors
 from wfq.steps.job import Cancel, Job
