@@ -2,6 +2,7 @@
 
 import json
 import os
+import random
 import secrets
 import shutil
 import socket
@@ -17,8 +18,9 @@ from wfq.local.parts import Part
 from wfq.model.errors import FleetUnavailable, WfqError
 from wfq.steps.watcher import Watcher
 
-USUAL_PORT = 6479  # not 6379, which is for the machine's own Redis
-
+# Drawn from a wide range, so that no other home takes this one's port while it is down. The range
+# lies below the ports that the system hands to outgoing connections.
+_PORTS = range(20_000, 30_000)
 _LOAD_SECONDS = 300
 
 
@@ -41,7 +43,7 @@ def start_redis(program: str, folder: Path, watcher: Watcher) -> tuple[Part, str
     login = folder / "login.json"
     saved = json.loads(login.read_bytes()) if login.exists() else {}
     password = saved.get("password") or secrets.token_hex(24)
-    for port in _free_ports(saved.get("port", USUAL_PORT)):
+    for port in _free_ports(saved.get("port")):
         write_private(login, json.dumps({"port": port, "password": password}))
         write_private(folder / "redis.conf", _configuration(port, password))
         log = folder / "redis.log"
@@ -78,8 +80,8 @@ def _configuration(port: int, password: str) -> str:
     return "".join(f"{name} {value}\n" for name, value in settings.items())
 
 
-def _free_ports(preferred: int) -> Iterator[int]:
-    for port in (preferred, *range(USUAL_PORT, USUAL_PORT + 500)):
+def _free_ports(preferred: int | None) -> Iterator[int]:
+    for port in filter(None, (preferred, *random.sample(_PORTS, 50))):
         with socket.socket() as probe:
             probe.setsockopt(socket.SOL_SOCKET, socket.SO_REUSEADDR, 1)
             try:
