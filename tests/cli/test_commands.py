@@ -1,6 +1,7 @@
 import json
 import os
 import pty
+import signal
 import socket
 import subprocess
 
@@ -59,6 +60,7 @@ def test_next_merges_the_triggers(offline):
         (("worker", "--offers", "gpu"), "worker.<label>"),
         (("runs", "--status", "running"), "--active"),
         (("deploy",), "--all"),
+        (("run", "w", "{}"), "after --input. See `wfq run --help`"),
     ],
 )
 def test_a_wrong_command_line_exits_with_2(offline, words, cause):
@@ -160,6 +162,15 @@ def test_a_detached_run_can_be_waited_for_inspected_and_stopped(fleet):
     assert (stopped["status"], stopped["trigger"]) == ("stopped", "schedule")
     assert "already ended" in fleet.json("stop", run_id, exits=1)["error"]
     assert fleet.json("wait", run_id, exits=1)["steps"]["a"]["status"] == "skipped"
+
+
+def test_an_interrupted_run_goes_on_and_its_id_is_printed(fleet):
+    fleet.deploy("w")
+    waiter = fleet.spawn("run", "w", "--json", stdout=subprocess.PIPE)
+    wait_until(lambda: "waiting for a coordinator" in fleet.log())
+    waiter.send_signal(signal.SIGINT)
+    run = fleet.client.get_run(json.load(waiter.stdout)["run_id"])
+    assert run.inspect()["status"] == "queued"
 
 
 def test_runs_are_listed_newest_first_and_filtered(fleet):

@@ -2,6 +2,7 @@ import pytest
 
 from tests.fleet import shell
 from wfq.ledger import deployments
+from wfq.scheduler.clock import Clock
 
 ALL = {
     "words": ("deploy", "--all", "--confirm", "all"),
@@ -60,4 +61,5 @@ def test_deployments_with_no_file_are_listed_and_pruned_on_request(fleet):
     assert (reply["deployed"][0]["change"], reply["without_file"]) == ("changed", ["old"])
     assert "old" in deployments.deployed(fleet.store)
     assert deploy_all(fleet, "--prune")["pruned"] == ["old"]
+    Clock(fleet.store).work()
     assert (list(deployments.deployed(fleet.store)), fleet.keys("due")) == (["kept"], [])

@@ -169,6 +169,12 @@ def test_a_steps_output_is_checked_and_the_ledger_quotes_none_of_it():
     assert "PLANTED" in run.run.steps["a"].stderr
 
 
+def test_a_pattern_that_backtracks_without_end_fails_only_its_step():
+    run = Driver(step("a", output_schema={"pattern": "^(a|aa)+$"}))
+    run.end("a", output="a" * 200 + "!")
+    assert "backtracks too long" in run.line["steps"]["a"]["error"]
+
+
 def test_the_result_is_checked():
     run = Driver(step("a"), result=ref("steps.a.output"), output_schema=TEXT)
     run.end("a", output={"text": 5})

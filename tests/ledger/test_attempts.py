@@ -117,6 +117,15 @@ def test_max_wait_fails_the_step_names_the_need_and_takes_the_hint_back(fleet):
     assert fleet.hints("mac.lan") == []
 
 
+def test_a_report_that_comes_after_a_stop_is_kept(fleet):
+    run, coordinator = dispatched(fleet)
+    attempt, token = claim_next(fleet, join(fleet))
+    run.stop()
+    settle(coordinator)
+    assert attempts.report(fleet.store, attempt, token, SUCCESS) == "late"
+    assert run.inspect()["steps"]["a"]["late_report"]["status"] == "succeeded"
+
+
 def test_a_stop_beats_a_later_claim(fleet):
     run, coordinator = dispatched(fleet, **UNSAFE)
     attempt = pop(fleet)

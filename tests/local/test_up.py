@@ -140,6 +140,7 @@ def test_runs_are_listed_from_the_file_once_the_fleet_is_down(offline):
     up.terminate()
     up.wait(30)
     assert [line["run_id"] for line in offline.json("runs", "w")["runs"]] == [run_id]
+    assert offline.json("inspect", run_id[:8])["steps"]["only"]["status"] == "succeeded"
 
 
 def test_up_takes_another_port_when_its_own_is_busy(offline):

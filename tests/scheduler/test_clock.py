@@ -251,9 +251,51 @@ def test_a_lease_returns_when_it_lapses(fleet):
     join(fleet)
     coordinator = coordinate(fleet)
     clock.tick(first)
-    assert len(occurrences.lease(fleet.store, coordinator.member, coordinator.held)) == 1
+    [lease] = occurrences.lease(fleet.store, coordinator.member, coordinator.held)
+    occurrences.shelve(fleet.store, coordinator.member, lease)
     assert occurrences.lease(fleet.store, coordinator.member, coordinator.held) == []
     wait_until(settled_until(coordinator, fleet.hints))
+
+
+def test_a_lease_whose_reply_was_lost_is_given_again_and_not_counted(fleet):
+    clock, first = scheduled(fleet)
+    join(fleet)
+    coordinator = coordinate(fleet)
+    clock.tick(first)
+    for _ in range(6):
+        assert len(occurrences.lease(fleet.store, coordinator.member, coordinator.held)) == 1
+    settle(coordinator)
+    assert (len(fleet.hints()), fleet.skips()) == (1, [])
+
+
+def test_an_occurrence_is_not_given_up_on_the_moment_that_the_fleet_returns(fleet):
+    clock, first = scheduled(fleet, {"a": shell(needs=["mac.files"], max_wait="1s")})
+    clock.tick(first)
+    outage_ends = fleet.store.now() + 3200
+    wait_until(lambda: fleet.store.now() > outage_ends)
+    coordinator = coordinate(fleet)
+    assert waiting(fleet) == [key(first)]
+    join(fleet, "mac", ["mac.files"])
+    perform_next(fleet, settle(coordinator), "mac.files")
+    assert [line["status"] for line in fleet.ledger()] == ["succeeded"]
+
+
+def test_an_occurrence_does_not_wait_for_a_step_that_may_be_skipped(fleet):
+    by_hand = {"ref": "trigger.type", "equals": "manual"}
+    clock, first = scheduled(fleet, {"a": shell(), "b": shell(needs=["mac.lan"], when=by_hand)})
+    join(fleet)
+    clock.tick(first)
+    perform_next(fleet, coordinate(fleet))
+    assert fleet.ledger()[0]["steps"]["b"]["status"] == "skipped"
+
+
+def test_a_trigger_removed_while_no_clock_ran_is_still_accounted_for(fleet):
+    trigger = once(fleet.store.now())
+    fleet.deploy("w", triggers=[trigger])
+    fleet.deploy("w")
+    active_clock(fleet).work()
+    assert skipped(fleet) == [(f"once:{trigger['at']}", "removed", 1)]
+    assert (waiting(fleet), fleet.keys("trigger:*"), fleet.keys("due")) == ([], [], [])
 
 
 def test_the_fifth_lease_fails_a_poisoned_occurrence(fleet):

@@ -57,7 +57,7 @@ The run's ledger line has digests and no values:
 
 The fleet and its temporary files are gone. {kept}
 To keep a fleet running, with Flower:
-  cp -r {shlex.quote(str(EXAMPLE))} workflows
+  cp -R {shlex.quote(str(EXAMPLE))}/. workflows
   wfq up --offers mac.files
 and in another terminal:
   wfq run folder-report --input '{{"folder": "/etc", "save_to": "/tmp/report.md"}}'"""

@@ -7,10 +7,12 @@ from wfq.cli.connection import connect
 from wfq.cli.output import Reply, pretty, say
 from wfq.cli.progress import describe, failures, headline, progress_view
 from wfq.client.client import OUTAGE_SECONDS, Run
-from wfq.client.reports import Report
-from wfq.ledger import runs
+from wfq.client.reports import Report, report_of_line
+from wfq.ledger import jsonl, runs
 from wfq.ledger.bundles import Bundles
+from wfq.local.address import find_fleet
 from wfq.model.errors import FleetUnavailable
+from wfq.model.settings import Settings
 
 _FIRST_LOOK_SECONDS = 0.1
 _STOP_SECONDS = 10
@@ -21,10 +23,14 @@ def wait(args: Namespace) -> Reply:
 
 
 def inspect(args: Namespace) -> Reply:
-    report = _run(args).inspect()
+    settings = Settings.read(args.dir)
+    if find_fleet(settings) or not settings.ledger.exists():
+        report = _run(args).inspect()
+    else:
+        report = report_of_line(jsonl.find(settings.ledger, args.run))
     parts = [describe(report), failures(report)]
     if not report["values_shown"]:
-        parts.append("Its values are confidential, or have passed their retention.")
+        parts.append("Its values are not shown: they are confidential, or no fleet has them.")
     elif report["success"]:
         parts.append(pretty(report["output"]))
     return Reply(report, "\n".join(filter(None, parts)))
@@ -49,8 +55,8 @@ def follow_to_end(run: Run, timeout: float | None = None) -> Reply:
         report = _watch(run, timeout)
     except KeyboardInterrupt:
         short = run.id[:8]
-        say(f"\nThe run goes on. `wfq wait {short}` follows it, and `wfq stop {short}` stops it.")
-        raise
+        error = f"The run goes on. `wfq wait {short}` follows it, and `wfq stop {short}` stops it."
+        return Reply({"run_id": run.id, "error": error}, ok=False, aside=f"\n{error}")
     if report["finished_at"] is None:
         error = f"Run {run.id} is still {report['status']} after {timeout:g}s. It goes on."
         return Reply({**report, "error": error}, ok=False, aside=error)

@@ -72,12 +72,16 @@ def _parse(words: list[str]) -> argparse.Namespace:
         sub = commands.add_parser(
             command.name, help=summary, description=summary, parents=[common], allow_abbrev=False
         )
-        sub.set_defaults(handler=command.handler)
+        sub.set_defaults(handler=command.handler, parser=sub)
         for flag, options in command.flags.items():
             sub.add_argument(flag, **options)
 
     _refuse_unknown_command(words)
-    args = parser.parse_args(words, argparse.Namespace(json=False, dir=None, handler=None))
+    blank = argparse.Namespace(json=False, dir=None, handler=None, parser=parser)
+    args, extra = parser.parse_known_args(words, blank)
+    if extra:
+        mend = ". An input goes after --input" if extra[0].startswith(("{", "[")) else ""
+        args.parser.error(f"unrecognized arguments: {' '.join(extra)}{mend}")
     if args.version:
         args.handler = "main:version"
     if not args.handler:

@@ -17,6 +17,8 @@ def up(args: Namespace) -> None:
     settings = Settings.read(args.dir)
     start_logging("up")
     stop = stop_event()
+    if not settings.home.is_dir():
+        log.warning("There is no folder %s, so the fleet starts with a new one.", settings.home)
     options = ["--general", *(f"--import={module}" for module in args.imports or ())]
     options += [f"--offers={','.join(args.offers)}"] if args.offers else []
     options += [f"--concurrency={args.concurrency}"] if args.concurrency else []
@@ -38,7 +40,8 @@ def _ready(fleet: Supervisor, settings: Settings, workers: int) -> Reply:
     address = fleet.address
     count = len(deployments.deployed(fleet.store))
     source = f"from {settings.home}, which it follows" if address.follows_home else "deployed"
-    rows = [("Redis", fleet.store.address), ("Workflows", f"{count} {source}")]
+    password = f"its password is in {settings.state_dir / 'up.json'}"
+    rows = [("Redis", f"{fleet.store.address} ({password})"), ("Workflows", f"{count} {source}")]
     rows += [("Flower", address.flower_url)] if address.flower_url else []
     text = (
         f"The fleet is up, with {plural(workers, 'worker')}.\n{table(rows, indent='  ')}\n"

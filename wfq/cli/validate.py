@@ -32,7 +32,7 @@ def next_times(args: Namespace) -> Reply:
     rows = [(_in_words(t), *_when(t, due)) for t, due in zip(triggers, nexts, strict=True)]
     text = table(rows, ("TRIGGER", "NEXT", "")) if rows else f"{verdict.name} has no time trigger."
     if args.count > 1 and times:
-        text += "\n\n" + "\n".join(times)
+        text += "\n\nUPCOMING\n" + "\n".join(times)
     notes = [str(issue) for issue in verdict.unrunnable]
     if not enabled:
         notes.append(f"{verdict.name} has `enabled: false`, so these times will be skipped.")

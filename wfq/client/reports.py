@@ -45,13 +45,13 @@ def report_on(store: Store, bundles: Bundles, run_id: str, *, hand_over: bool = 
     if line is None:
         raise UnknownRun(f"The fleet at {store.address} has no run {run_id}.")
     if line["data_class"] not in ("confidential", "restricted"):
-        return _ended(line, stored)
+        return report_of_line(line, stored)
     if hand_over:
         runs.delete_values(store, run_id)
-    return _ended(line, stored if hand_over else None)
+    return report_of_line(line, stored if hand_over else None)
 
 
-def _ended(line: LedgerLine, stored: StoredRun | None) -> Report:
+def report_of_line(line: LedgerLine, stored: StoredRun | None = None) -> Report:
     steps = {instance: _BLANK_STEP | step for instance, step in line["steps"].items()}
     if stored:
         for instance, state in stored.state.steps.items():

@@ -67,9 +67,9 @@ class Starter:
 
     def _look_up(self, workflow: str) -> str:
         self._store.check_format()
-        if workflow.isprintable() and (
-            bundle := deployments.deployed_bundle(self._store, workflow)
-        ):
+        if not isinstance(workflow, str) or not workflow.isprintable():
+            raise Refused("invalid", f"{workflow!r} is not a workflow's name.")
+        if bundle := deployments.deployed_bundle(self._store, workflow):
             self._deployed[workflow] = bundle
             return bundle
         near = difflib.get_close_matches(workflow, deployments.deployed(self._store), n=1)
@@ -135,10 +135,8 @@ def checked_key(key: object) -> str | None:
     )
 
 
-def _scheduled_for(request: Request, now: int) -> int | None:
-    """A run that stands in for a time trigger is for the time in its key, or else for now."""
-    if request.trigger not in ("schedule", "interval", "once"):
-        return None
+def _scheduled_for(request: Request, now: int) -> int:
+    """A run that stands in for a time trigger is for the time in its key, and any other for now."""
     try:
         return parse_instant((request.key or "").removeprefix(f"{request.trigger}:"))
     except ValueError:

@@ -76,6 +76,8 @@ class Home:
         root = as_typed(self.root)
         if asked.endswith((".yaml", ".yml")):
             missing = f"There is no file {asked}."
+        elif _is_plain(name) and is_file(Path(name + SUFFIX)):
+            return f"There is no workflow {name} in {root}. For the one in this folder, add --dir ."
         elif not self.root.is_dir():
             return (
                 f"There is no workflow {name}, because there is no folder {root} to look in. "

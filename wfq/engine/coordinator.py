@@ -140,6 +140,7 @@ class Coordinator:
                     raise
                 except Exception as error:
                     _explain(error, f"{lease.origin.workflow} at {lease.origin.occurrence_key}")
+                    occurrences.shelve(self._store, self.member, lease)
                 else:
                     started |= occurrences.start(self._store, self.member, lease)
 

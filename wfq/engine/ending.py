@@ -32,7 +32,7 @@ def _build_result(turn: Turn) -> str | None:
     plan = turn.plan
     try:
         result = substitute(plan.result, turn.resolve) if plan.has_result else _last_outputs(turn)
-        values.encode(result)
+        values.within_limit(values.dump(result))
     except MissingPath as missing:
         return f"The result cannot be built: {missing}"
     except values.NotJson as error:

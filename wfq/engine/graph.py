@@ -62,7 +62,7 @@ def dispatch(turn: Turn, instance: str) -> None:
     step = turn.plan.steps[state.step]
     try:
         value = substitute(step.mapping, turn.resolve)
-        data = values.encode(value)
+        data = values.within_limit(values.dump(value))
     except MissingPath as missing:
         return fail(turn, instance, f"with: {missing}")
     except values.NotJson as error:
@@ -73,11 +73,11 @@ def dispatch(turn: Turn, instance: str) -> None:
     state.status, state.retry_at = "dispatched", None
     state.attempts += 1
     origin = turn.run.origin
-    identity = "\n".join((origin.workflow, instance, values.digest(value), origin.occurrence_key))
+    identity = (origin.workflow, instance, values.fingerprint(value), origin.occurrence_key)
     max_wait = step.max_wait_ms
     if max_wait is not None and not step.needs and state.attempts == 1:
         max_wait = max(0, max_wait - origin.waited_ms)
-    key = str(uuid.uuid5(_KEY_NAMESPACE, identity))
+    key = str(uuid.uuid5(_KEY_NAMESPACE, "\n".join(identity)))
     return turn.emit(Dispatch(turn.attempt(instance, state), step, data, key, max_wait))
 
 

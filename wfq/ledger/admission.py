@@ -46,7 +46,7 @@ def request(origin: Origin, value: Json, options: dict[str, object]) -> list[Arg
         "bundle": origin.bundle,
         "key": origin.occurrence_key,
         "keep_key": origin.trigger == "once",
-        "input_digest": values.digest(value),
+        "fingerprint": values.fingerprint(value),
         **options,
     }
     return [json.dumps(header, ensure_ascii=False), records.encode(origin), values.dump(value)]

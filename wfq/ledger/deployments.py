@@ -70,9 +70,10 @@ def limits(plan: Plan) -> dict[str, str | int]:
 
 def _entry(bundle: Bundle) -> dict[str, object]:
     plan = bundle.plan
+    certain = [step for step in plan.first_steps if step.when is None]
     first_steps = [
         {"queue": queue} if wait is None else {"queue": queue, "max_wait": wait}
-        for queue, wait in dict.fromkeys((s.queue, s.max_wait_ms) for s in plan.first_steps)
+        for queue, wait in dict.fromkeys((s.queue, s.max_wait_ms) for s in certain)
     ]
     return {
         "name": plan.name,

@@ -17,6 +17,7 @@ from typing import BinaryIO
 from wfq.ledger import lines
 from wfq.ledger.store import Store
 from wfq.model.effects import LedgerLine
+from wfq.model.errors import UnknownRun
 
 _BEGINNING = b"0-0"
 
@@ -66,6 +67,17 @@ def read_newest_first(path: Path) -> Iterator[LedgerLine]:
             if line := _parse(text[start:end]):
                 yield line
             end = start
+
+
+def find(path: Path, prefix: str) -> LedgerLine:
+    """The line of the one run whose id starts with this prefix."""
+    start = prefix.strip().lower()
+    matches = (line for line in read_newest_first(path) if line["run_id"].startswith(start))
+    found = list(islice(matches, 2))
+    if len(found) != 1:
+        which = "more than one run" if found else "no run"
+        raise UnknownRun(f"{path} has {which} whose id starts with {prefix!r}, and no fleet is up.")
+    return found[0]
 
 
 def _parse(text: bytes) -> LedgerLine | None:

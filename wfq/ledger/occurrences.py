@@ -42,6 +42,11 @@ def start(store: Store, coordinator: Member, leased: Lease) -> bool:
     return bool(verdict == b"accepted")
 
 
+def shelve(store: Store, coordinator: Member, leased: Lease) -> None:
+    """Leave an occurrence that could not be started alone until its lease lapses."""
+    store.run("shelve_occurrence", coordinator.incarnation, leased.place)
+
+
 def waiting(store: Store) -> list[Waiting]:
     places = store.call("SUNION", *(store.key("occurrences", n) for n in range(PARTITIONS)))
     replies = store.call_each(

@@ -18,6 +18,7 @@ class DueTrigger:
     trigger: TimeTrigger
     cursor: int
     due: int
+    removed_at: int | None
 
 
 @dataclass(frozen=True)
@@ -60,14 +61,18 @@ def due(store: Store, now: int) -> list[DueTrigger]:
     """Up to a page of the triggers that are due. The others cost nothing."""
     page = ("ZRANGEBYSCORE", store.key("due"), "-inf", now, "WITHSCORES", "LIMIT", 0, PAGE)
     times = text_fields(store.call(*page))
-    replies = store.call_each(
-        ("HMGET", store.key("trigger", name), "workflow", "trigger", "cursor") for name in times
-    )
+    fields = ("workflow", "trigger", "cursor", "removed_at")
+    replies = store.call_each(("HMGET", store.key("trigger", name), *fields) for name in times)
     return [
         DueTrigger(
-            name, workflow.decode(), TimeTrigger(**json.loads(trigger)), int(cursor), int(float(at))
+            name,
+            workflow.decode(),
+            TimeTrigger(**json.loads(trigger)),
+            int(cursor),
+            int(float(times[name])),
+            removed_at and int(removed_at),
         )
-        for (name, at), (workflow, trigger, cursor) in zip(times.items(), replies, strict=True)
+        for name, (workflow, trigger, cursor, removed_at) in zip(times, replies, strict=True)
         if workflow
     ]
 

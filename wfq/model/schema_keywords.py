@@ -3,9 +3,10 @@
 import re
 from collections.abc import Hashable, Iterator
 from fractions import Fraction
-from functools import cache
+from functools import cache, partial
 from typing import Any
 
+import regex
 from jsonschema import Draft7Validator, ValidationError
 from jsonschema.validators import extend
 
@@ -14,12 +15,21 @@ from wfq.model.values import Json
 
 @cache
 def validator_class() -> Any:
-    """Draft 7, with the keywords replaced that can raise, take quadratic time or hide a name.
+    """Draft 7, with the keywords replaced that can raise, take too long or hide a name.
 
     An error about one field carries that field's name as its message.
     """
     stock: Any = Draft7Validator.VALIDATORS
     Errors = Iterator[ValidationError]
+
+    def pattern(_: Any, wanted: str, value: Json, schema: Json) -> Errors:
+        if isinstance(value, str) and not _matches(wanted, value):
+            yield ValidationError("")
+
+    def pattern_fields(validator: Any, by_pattern: Json, value: Json, schema: Json) -> Errors:
+        for wanted, member in by_pattern.items() if isinstance(value, dict) else ():
+            for name in filter(partial(_matches, wanted), value):
+                yield from validator.descend(value[name], member, path=name, schema_path=wanted)
 
     def multiple_of(_: Any, divisor: float, value: Json, schema: Json) -> Errors:
         # By the digits as written: in binary, 0.07 is no multiple of 0.01.
@@ -49,7 +59,7 @@ def validator_class() -> Any:
     def other_fields(validator: Any, allowed: Json, value: Json, schema: Json) -> Errors:
         declared, patterns = schema.get("properties", ()), schema.get("patternProperties", ())
         for name in value if isinstance(value, dict) and allowed is not True else ():
-            if name in declared or any(re.search(pattern, name) for pattern in patterns):
+            if name in declared or any(_matches(wanted, name) for wanted in patterns):
                 continue
             if allowed is False:
                 yield ValidationError(name, path=[name], instance=value[name])
@@ -71,6 +81,8 @@ def validator_class() -> Any:
             yield ValidationError("")
 
     keywords = {
+        "pattern": pattern,
+        "patternProperties": pattern_fields,
         "multipleOf": multiple_of,
         "uniqueItems": unique_items,
         "required": required,
@@ -83,6 +95,11 @@ def validator_class() -> Any:
         "false": lambda *_: [ValidationError("")],
     }
     return extend(Draft7Validator, keywords)  # type: ignore[no-untyped-call]
+
+
+def _matches(pattern: str, text: str) -> bool:
+    """Raises TimeoutError, where `re` could backtrack for years and hang a coordinator."""
+    return regex.search(pattern, text, timeout=1 + len(text) / 1_000_000) is not None
 
 
 def _frozen(value: Json) -> Hashable:

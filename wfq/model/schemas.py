@@ -44,6 +44,8 @@ class Schema:
             return
         except RecursionError:
             cause = f"{subject} and its schema are nested too deeply to be checked"
+        except TimeoutError:
+            cause = f"{subject} cannot be checked: a pattern in its schema backtracks too long"
         except Unresolvable:
             cause = f"{subject} cannot be checked: its schema has a $ref that is not local"
         yield Misfit(cause, cause)

@@ -40,6 +40,11 @@ def encode(value: object) -> bytes:
         raise NotJson("it holds text that is not valid Unicode") from None
     except ValueError:
         raise NotJson("it holds an integer with too many digits") from None
+    return within_limit(data)
+
+
+def within_limit(data: bytes) -> bytes:
+    """Raises NotJson if the JSON is too large to pass on."""
     if len(data) > MAX_BYTES:
         raise NotJson("it is larger than 16 MB; write it to a file and pass the path")
     return data
@@ -107,6 +112,11 @@ def equal(left: Json, right: Json) -> bool:
 def digest(value: Json) -> str:
     """`sha256:` and the digest of the value's canonical JSON."""
     return "sha256:" + hashlib.sha256(canonical(value).encode()).hexdigest()
+
+
+def fingerprint(value: Json) -> str:
+    """Like `digest` it ignores the order of keys, and it is many times faster on a large value."""
+    return hashlib.sha256(json.dumps(value, sort_keys=True).encode()).hexdigest()
 
 
 def canonical(value: Json) -> str:

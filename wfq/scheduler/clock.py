@@ -64,7 +64,7 @@ def serve(store: Store, stop: threading.Event) -> None:
 def _advance(due: DueTrigger, now: int, on_time: int) -> Advance:
     trigger = due.trigger
     try:
-        reckoning = reckon(trigger, due.cursor, now, on_time)
+        reckoning = reckon(trigger, due.cursor, due.removed_at or now, on_time)
     except ValueError as error:
         # Such as a zone that this machine's database lacks. The cursor stays, so nothing is lost.
         log.error("Trigger %s cannot be read here, and waits an hour: %s", due.id, error)
@@ -80,5 +80,8 @@ def _advance(due: DueTrigger, now: int, on_time: int) -> Advance:
         SkipRange(row.reason, key_of(trigger, row.first), key_of(trigger, row.last), row.count)
         for row in reckoning.skips
     ]
+    if due.removed_at:
+        skips += [SkipRange("removed", offer.key, offer.key, 1)] if offer else []
+        return Advance(due.id, due.cursor, due.due, due.cursor, None, None, skips)
     cursor = due.cursor if once else max(due.cursor, now)
     return Advance(due.id, due.cursor, due.due, cursor, reckoning.next, offer, skips)

@@ -45,7 +45,9 @@ def make_app(url: str, prefix: str) -> Celery:
             "socket_connect_timeout": 5,
             "socket_keepalive": True,
             "health_check_interval": 5,
-            "retry_on_timeout": True,
+            # With retries, redis-py reconnects a reset pub/sub socket by itself and then blocks the
+            # event loop on it for good. Without, the error reaches Celery, which reconnects.
+            "retry_on_timeout": False,
             # Between tries to reconnect, which would otherwise grow to 30 s apart.
             "interval_start": 1,
             "interval_step": 0,

@@ -24,7 +24,7 @@ end
 
 for _, advance in ipairs(advances) do
   local key = P .. 'trigger:' .. advance.id
-  local trigger = fields_of(key, 'workflow', 'cursor')
+  local trigger = fields_of(key, 'workflow', 'cursor', 'removed_at')
   local due = call('ZSCORE', P .. 'due', advance.id)
   if due and tonumber(due) == advance.due and tonumber(trigger.cursor) == advance.cursor then
     for _, row in ipairs(advance.skips) do
@@ -36,6 +36,7 @@ for _, advance in ipairs(advances) do
       call('ZADD', P .. 'due', advance.next, advance.id)
     else
       call('ZREM', P .. 'due', advance.id)
+      if trigger.removed_at then call('DEL', key) end
     end
   end
 end

@@ -3,13 +3,23 @@
 --@use admission
 local change = cjson.decode(ARGV[1])
 
+-- One with time that no clock has accounted for stays, under another id, until a clock has.
+local function remove_trigger(id)
+  local key, due = P .. 'trigger:' .. id, tonumber(call('ZSCORE', P .. 'due', id))
+  call('ZREM', P .. 'due', id)
+  if not due or due > now then return call('DEL', key) end
+  local remains = string.format('%s:removed:%d', id, now_us)
+  call('HSET', key, 'removed_at', now)
+  call('RENAME', key, P .. 'trigger:' .. remains)
+  call('ZADD', P .. 'due', due, remains)
+end
+
 local function set_triggers(name, triggers)
   local listed = P .. 'triggers:' .. name
   for _, id in ipairs(call('SMEMBERS', listed)) do
     if not triggers[id] then
       call('SREM', listed, id)
-      call('DEL', P .. 'trigger:' .. id)
-      call('ZREM', P .. 'due', id)
+      remove_trigger(id)
     end
   end
   for id, trigger in pairs(triggers) do

@@ -3,9 +3,11 @@
 --
 -- The lease is counted before the coordinator touches the bundle, so an occurrence that kills its
 -- coordinator runs out of leases. One that is leased again goes alone, and takes no other with it.
+-- A holder is given its lease again, uncounted, until it starts the run or shelves the occurrence.
 --@use occurrences
 local token = ARGV[1]
 local MAX_LEASES, MOST = 5, 500
+local calm = now >= feel_pulse() + setting('periods.attempt_lease')
 
 local function reason_to_skip(occurrence, workflow)
   if call('EXISTS', P .. 'trigger:' .. occurrence.trigger) == 0 then return 'removed' end
@@ -25,7 +27,7 @@ local function waited(occurrence, workflow)
   local so_far, unserved = now - occurrence.since, unserved_first_steps(workflow)
   for _, step in ipairs(unserved) do
     if step.queue == 'general' then call('HSET', P .. 'meta', 'general_wanted_at', now) end
-    if step.max_wait and so_far >= step.max_wait then return so_far end
+    if calm and step.max_wait and so_far >= step.max_wait then return so_far end
   end
   if #unserved > 0 then return nil end
   -- A worker that has just returned gets one lease period to claim the step.
@@ -36,9 +38,17 @@ local function waited(occurrence, workflow)
 end
 
 local leased = {}
+local function hand_over(occurrence, workflow, so_far)
+  table.insert(leased, { occurrence.place, workflow.name, workflow.bundle, occurrence.type,
+    occurrence.key, occurrence.at, tonumber(so_far) })
+end
+
 local function consider(occurrence)
-  if occurrence.holder == token and tonumber(occurrence.lease_until) > now then return end
   local workflow = workflow_of(occurrence.workflow)
+  if workflow.bundle and occurrence.holder == token and tonumber(occurrence.lease_until) > now then
+    if occurrence.waited then hand_over(occurrence, workflow, occurrence.waited) end
+    return
+  end
   local reason = reason_to_skip(occurrence, workflow)
   if reason then
     skip(occurrence, reason)
@@ -50,9 +60,9 @@ local function consider(occurrence)
   local so_far = waited(occurrence, workflow)
   if not so_far then return end
   call('HSET', P .. 'occurrence:' .. occurrence.place, 'holder', token,
-    'lease_until', now + setting('periods.occurrence_lease'), 'leases', occurrence.leases + 1)
-  table.insert(leased, { occurrence.place, workflow.name, workflow.bundle, occurrence.type,
-    occurrence.key, occurrence.at, so_far })
+    'lease_until', now + setting('periods.occurrence_lease'), 'leases', occurrence.leases + 1,
+    'waited', so_far)
+  hand_over(occurrence, workflow, so_far)
   return again or #leased >= MOST
 end
 

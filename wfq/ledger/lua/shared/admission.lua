@@ -67,7 +67,7 @@ local function admit(workflow, run)
   local places = tonumber(workflow.queue_size) or setting('ceilings.queue_size')
   if not seated and (run.is_occurrence or waiting >= places) then return 'busy' end
 
-  call('SET', key, run.id .. ' ' .. run.input_digest)
+  call('SET', key, run.id .. ' ' .. run.fingerprint)
   if not run.keep_key then call('PEXPIRE', key, setting('retention.keys')) end
   call('HSET', P .. 'run:' .. run.id, 'origin', run.origin, 'input', run.input,
     'partition', workflow.partition, 'accepted_at', now)

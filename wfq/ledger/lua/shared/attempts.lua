@@ -46,7 +46,7 @@ end
 
 local function end_held(attempt, fate)
   end_attempt(attempt, fate)
-  if attempt.safe == '0' then
+  if attempt.safe == '0' or fate == 'cut' then
     call('HSET', attempt.key, 'state', 'closed', 'token', attempt.token, 'worker', attempt.worker)
     call('PEXPIRE', attempt.key, setting('retention.failed_values'))
   end

@@ -3,7 +3,7 @@
 
 local function occurrence_of(place)
   local occurrence = fields_of(P .. 'occurrence:' .. place, 'workflow', 'partition', 'trigger',
-    'type', 'key', 'at', 'expires', 'since', 'leases', 'holder', 'lease_until')
+    'type', 'key', 'at', 'expires', 'since', 'leases', 'holder', 'lease_until', 'waited')
   occurrence.place = place
   occurrence.expired = (tonumber(occurrence.expires) or math.huge) < now
   return occurrence
