@@ -1,5 +1,6 @@
 """The peer: plain Celery with Redis as broker and result backend, and no events."""
 
+import gc
 import os
 import sys
 from typing import Any
@@ -23,9 +24,18 @@ class CeleryChains:
         worker += ["--without-gossip", "--without-mingle", "--without-heartbeat"]
         self.services = [[*worker, "--pool", pool, "--concurrency", str(processes)]]
         self.env = {"PEER_URL": url, "C_FORCE_ROOT": "1"}
+        # A result that is collected unsubscribes on the connection that `get` may be reading.
+        self._kept: list[Any] = []
 
     def start(self, steps: int) -> Any:
-        return chain(add_one.s({"n": 0}), *[add_one.s() for _ in range(steps - 1)]).delay()
+        started = chain(add_one.s({"n": 0}), *[add_one.s() for _ in range(steps - 1)]).delay()
+        self._kept.append(started)
+        return started
 
     def result(self, started: Any) -> object:
-        return started.get(timeout=120)
+        return started.get(timeout=60)
+
+    def close(self) -> None:
+        """While Redis is still there to unsubscribe from."""
+        self._kept.clear()
+        gc.collect()

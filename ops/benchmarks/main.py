@@ -66,9 +66,10 @@ def main() -> int:
         version = store.call("INFO", "server").decode().split("redis_version:")[1].split()[0]
 
         lengths, most = [w.steps for w in WORKLOADS], max(w.runs for w in WORKLOADS)
+        peer = CeleryChains(url, args.celery_pool, args.celery_concurrency)
         sides: list[Side] = [
             WfqChains(url, Path(folder), lengths, most),
-            CeleryChains(url, args.celery_pool, args.celery_concurrency),
+            stack.enter_context(contextlib.closing(peer)),
         ]
         log = stack.enter_context((Path(folder) / "log").open("wb"))
         for side in sides:

@@ -170,7 +170,11 @@ def test_a_disabled_trigger_does_not_stop_a_workflow_running(desk):
     [
         ({"triggers": [SCHEDULE | {"cron": "0 8 1 * 1"}]}, "cron-either-day", "either"),
         ({"triggers": [{"type": "event", "name": "x"}]}, "missing-field", "queue_size"),
-        ({"secrets": ["WFQ_TEST_UNSET_SECRET"]}, "secret-absent", "WFQ_TEST_UNSET_SECRET"),
+        (
+            {"secrets": ["UNSET_K"], "steps": {"a": {"env": ["UNSET_K"]}}},
+            "secret-absent",
+            "UNSET_K",
+        ),
         ({"sop": "nowhere.md"}, "unresolved-sop", "nowhere.md"),
         ({"steps": {"a": {"retry_on_timeout": True}}}, "conflicting-fields", "no retries"),
         ({"steps": {"a": {"argv": ["echo hi"]}}}, "invalid-value", "comma"),

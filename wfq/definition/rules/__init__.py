@@ -3,7 +3,17 @@
 from collections.abc import Callable
 
 from wfq.definition.draft import Draft
-from wfq.definition.rules import effects, links, literals, lookups, needs, policy, references, times
+from wfq.definition.rules import (
+    effects,
+    links,
+    literals,
+    lookups,
+    needs,
+    policy,
+    references,
+    slips,
+    times,
+)
 
 RULES: tuple[Callable[[Draft], None], ...] = (
     policy.name_matches_file,
@@ -33,4 +43,9 @@ RULES: tuple[Callable[[Draft], None], ...] = (
     effects.effects_are_approved,
     effects.principal_is_pinned,
     effects.retried_effects_are_idempotent,
+    slips.mappings_hold_no_templates,
+    slips.result_needs_no_optional_step,
+    slips.secrets_reach_a_step,
+    slips.time_triggers_can_supply_the_input,
+    slips.action_code_parses,
 )

@@ -1,0 +1,82 @@
+"""What is allowed by the format, and will most likely not do what its author meant."""
+
+import ast
+import platform
+import re
+from collections.abc import Iterator
+
+from wfq.definition.draft import Draft
+from wfq.definition.format.steps import CommandStep
+from wfq.definition.format.triggers import TimedTrigger
+from wfq.definition.issues import Issue, Place, dotted
+from wfq.definition.mappings import references_in
+from wfq.definition.phrases import as_typed
+from wfq.model.schemas import Schema
+from wfq.model.values import Json
+
+_PATH = r"((?:input|steps|trigger)(?:\.[\w-]+)*)"
+_TEMPLATE = re.compile(rf"(?:\$\{{\{{?|\{{\{{) *{_PATH} *\}}\}}?")
+
+
+def mappings_hold_no_templates(draft: Draft) -> None:
+    mappings: dict[Place, Json] = {("steps", n, "with"): s.mapping for n, s in draft.steps.items()}
+    for at, mapping in (mappings | {("result",): draft.top.result}).items():
+        for place, path in _lookalikes(mapping, at):
+            cause = f"{dotted(place)} is not a reference, so it is passed on as written."
+            draft.findings.warn(place, "invalid-reference", cause, f"Write {{ $ref: {path} }}.")
+
+
+def result_needs_no_optional_step(draft: Draft) -> None:
+    optional = [name for name, step in draft.steps.items() if step.when]
+    for place, holder in references_in(draft.top.result, ("result",)) if optional else ():
+        match str(holder["$ref"]).split("."):
+            case ["steps", source, *_] if source in draft.steps:
+                gates = (n for n in optional if n == source or draft.graph.follows(source, n))
+                if gate := next(gates, None):
+                    cause = f"The run fails whenever the `when` of {gate} skips {source}."
+                    mend = "If that step is optional, leave result out: it then holds what ran."
+                    draft.findings.warn((*place, "$ref"), "invalid-reference", cause, mend)
+
+
+def secrets_reach_a_step(draft: Draft) -> None:
+    commands = [step for _, step in draft.steps_of(CommandStep)]
+    if len(commands) < len(draft.steps):
+        return
+    named = {name for step in commands for name in step.env}
+    for index, secret in enumerate(draft.top.secrets):
+        if secret not in named and secret.isupper() and secret.isidentifier():
+            cause = f"No step gets the secret {secret}: a command has only what its env names."
+            mend = f"Add env: [{secret}] to the step that uses it."
+            draft.findings.warn(("secrets", index), "secret-unused", cause, mend)
+
+
+def time_triggers_can_supply_the_input(draft: Draft) -> None:
+    for place, trigger in draft.triggers_of(TimedTrigger):
+        if trigger.enabled and (misfit := Schema(draft.contracts[None].input).misfit({}, "input")):
+            cause = f"This trigger gives the input {{}}, so its runs would fail: {misfit.line}."
+            mend = "Make the input optional, or write the values in the steps' `with`."
+            draft.findings.warn(place, "type-mismatch", cause, mend)
+
+
+def action_code_parses(draft: Draft) -> None:
+    for package in draft.actions.values():
+        path = draft.home.root / package.folder / "action.py"
+        try:
+            ast.parse(path.read_bytes())
+        except SyntaxError as error:
+            cause = f"Python {platform.python_version()} cannot parse {package.name}: {error.msg}."
+            spot = (error.lineno or 1, error.offset or 1)
+            draft.findings.errors.append(Issue(as_typed(path), *spot, "", "invalid", cause))
+        except (OSError, ValueError, RecursionError):
+            continue  # An absent file has its own issue, and the worker names any other fault.
+
+
+def _lookalikes(mapping: Json, at: Place) -> Iterator[tuple[Place, str]]:
+    if isinstance(mapping, str) and (template := _TEMPLATE.search(mapping)):
+        yield at, template[1]
+    elif isinstance(mapping, dict) and mapping.keys() == {"ref"}:
+        if isinstance(mapping["ref"], str) and re.fullmatch(_PATH, mapping["ref"]):
+            yield at, mapping["ref"]
+    elif isinstance(mapping, dict | list):
+        for key, member in mapping.items() if isinstance(mapping, dict) else enumerate(mapping):
+            yield from _lookalikes(member, (*at, key))
