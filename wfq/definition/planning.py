@@ -2,7 +2,7 @@
 
 from wfq.definition.draft import Draft
 from wfq.definition.format import steps as written
-from wfq.definition.format.triggers import TimedTrigger
+from wfq.definition.format.triggers import EventTrigger, TimedTrigger
 from wfq.definition.rules.effects import relied_on
 from wfq.definition.rules.times import PRINCIPAL_ZONE
 from wfq.model.bundle import content_hash
@@ -32,6 +32,7 @@ def compile_plan(draft: Draft, config: Config) -> Plan:
         has_result=top.has_result,
         result=top.result,
         triggers=time_triggers(draft),
+        events=tuple(sorted({t.name for _, t in draft.triggers_of(EventTrigger) if t.enabled})),
     )
 
 

@@ -107,6 +107,7 @@ class Plan:
     has_result: bool = False  # null is a mapping too
     result: Json = None
     triggers: tuple[TimeTrigger, ...] = ()
+    events: tuple[str, ...] = ()  # the names of its enabled event triggers
 
     @property
     def confidential(self) -> bool:
