@@ -33,7 +33,8 @@ class ActionManifest(Part):
 @dataclass(frozen=True)
 class ActionPackage:
     name: str
-    folder: str  # relative to the home
+    folder: str  # in a bundle; empty for a host's function
+    path: Path | None  # of the folder on the disk
     manifest: ActionManifest
     source: bytes  # the manifest as it was checked
     implementation: str | None  # action.py, or else action.ts
@@ -42,12 +43,20 @@ class ActionPackage:
 
 
 def action_names(home: Home) -> list[str]:
-    return sorted(path.parent.name for path in home.root.glob(f"actions/*/{MANIFEST}"))
+    packaged = (path.parent.name for path in home.root.glob(f"actions/*/{MANIFEST}"))
+    return sorted({*packaged, *home.host_actions})
+
+
+def action_folder(home: Home, name: str) -> Path:
+    """Where the package lies on the disk."""
+    return home.root / "actions" / name
 
 
 def find_action(home: Home, name: str) -> ActionPackage | None:
-    folder = f"actions/{name}"
-    path = home.root / folder / MANIFEST
+    if name in home.host_actions:
+        return _host_action(name, dict(home.host_actions[name]))
+    folder, place = f"actions/{name}", action_folder(home, name)
+    path = place / MANIFEST
     if not is_file(path):
         return None
     file = as_typed(path)
@@ -55,11 +64,19 @@ def find_action(home: Home, name: str) -> ActionPackage | None:
         source, text = read_source(path)
         document = _read_json(text)
     except Unreadable as error:
-        return ActionPackage(name, folder, ActionManifest(), b"", None, [error.issue(file)], [])
+        errors = [error.issue(file)]
+        return ActionPackage(name, folder, place, ActionManifest(), b"", None, errors, [])
     findings = Findings(file, document.spots)
     manifest = _read_manifest(name, document, findings)
     errors, warnings = findings.errors, findings.warnings
-    return ActionPackage(name, folder, manifest, source, _code(path.parent), errors, warnings)
+    return ActionPackage(name, folder, place, manifest, source, _code(place), errors, warnings)
+
+
+def _host_action(name: str, fields: Json) -> ActionPackage:
+    findings = Findings(f"<host action {name}>", {})
+    manifest = _read_manifest(name, Document(fields), findings)
+    errors, warnings = findings.errors, findings.warnings
+    return ActionPackage(name, "", None, manifest, b"", "action.py", errors, warnings)
 
 
 def _code(folder: Path) -> str | None:

@@ -2,13 +2,14 @@
 
 import os
 import re
-from collections.abc import Iterator
+from collections.abc import Iterator, Mapping
 from pathlib import Path
 
 from wfq.definition.phrases import absolute, as_typed, listed, nearest
-from wfq.definition.source import is_file
+from wfq.definition.source import Unreadable, is_file, read_source, text_of
 from wfq.model.config import Config
 from wfq.model.errors import WfqError
+from wfq.model.values import Json
 
 SUFFIX = ".workflow.yaml"
 
@@ -16,8 +17,35 @@ _LOOKALIKE = re.compile(r"(?i)(.+)[._-]workflows?(?:\.ya?ml|\.json)(?:\.txt|\.ya
 
 
 class Home:
-    def __init__(self, root: Path) -> None:
+    """The overlay stands in for files on the disk, and None in it for a deleted one.
+
+    Host actions are manifests by name, for functions that a program supplies itself.
+    """
+
+    def __init__(
+        self,
+        root: Path,
+        overlay: Mapping[Path, bytes | None] = {},
+        host_actions: Mapping[str, Mapping[str, Json]] = {},
+    ) -> None:
         self.root = absolute(root)
+        self.host_actions = host_actions
+        self.overlay: dict[Path, bytes | None] = {}
+        for path, content in overlay.items():
+            self.overlay[self._spelled(path)] = content
+
+    def is_file(self, path: Path) -> bool:
+        if self.overlay and (key := self._spelled(path)) in self.overlay:
+            return self.overlay[key] is not None
+        return is_file(path)
+
+    def read(self, path: Path) -> tuple[bytes, str]:
+        """The file's bytes and its text. Raises Unreadable."""
+        if not self.overlay or (key := self._spelled(path)) not in self.overlay:
+            return read_source(path)
+        if (content := self.overlay[key]) is None:
+            raise Unreadable("There is no such file.", "Check its path.")
+        return content, text_of(content)
 
     def names(self) -> list[str]:
         return sorted(file.removesuffix(SUFFIX) for file in self._files() if file.endswith(SUFFIX))
@@ -30,16 +58,16 @@ class Home:
         return self.root / (name + SUFFIX)
 
     def has(self, name: str) -> bool:
-        return _is_plain(name) and is_file(self.path_of(name))
+        return _is_plain(name) and self.is_file(self.path_of(name))
 
     def find(self, name_or_path: str) -> Path:
         """The definition with this name or, failing that, at this path."""
         if self.has(name_or_path):
             return self.path_of(name_or_path)
         path = Path(name_or_path)
-        if is_file(path) and _is_stray(path.name):
+        if self.is_file(path) and _is_stray(path.name):
             raise WfqError(_ignored(path))
-        if is_file(path) and path.suffix.lower() in (".yaml", ".yml", ".json"):
+        if self.is_file(path) and path.suffix.lower() in (".yaml", ".yml", ".json"):
             return absolute(path)
         name = name_or_path.removesuffix(SUFFIX)
         if self.has(name):
@@ -66,7 +94,19 @@ class Home:
 
         return read_config(self.root / "wfq.toml")
 
-    def _files(self) -> Iterator[str]:
+    def _spelled(self, path: Path) -> Path:
+        """One spelling for a file of the home, however it is reached."""
+        place = self.place_of(path)
+        return absolute(path) if place is None else self.root / place
+
+    def _files(self) -> set[str]:
+        files = set(self._files_on_disk())
+        for path, content in self.overlay.items():
+            if (file := self.place_of(path)) and _is_plain(file):
+                (files.discard if content is None else files.add)(file)
+        return files
+
+    def _files_on_disk(self) -> Iterator[str]:
         for folder, subfolders, files in os.walk(self.root):
             subfolders[:] = [name for name in subfolders if not name.startswith(".")]
             place = Path(folder).relative_to(self.root)
@@ -78,14 +118,14 @@ class Home:
             missing = f"There is no file {asked}."
         elif _is_plain(name) and is_file(Path(name + SUFFIX)):
             return f"There is no workflow {name} in {root}. For the one in this folder, add --dir ."
-        elif not self.root.is_dir():
+        elif not self.root.is_dir() and not self.overlay:
             return (
                 f"There is no workflow {name}, because there is no folder {root} to look in. "
                 f"Create {root}/{name}{SUFFIX}, or name your folder with --dir or WFQ_DIR."
             )
         else:
             missing = f"There is no workflow {name} in {root}."
-        for file in self._files():
+        for file in sorted(self._files()):
             if (found := _LOOKALIKE.fullmatch(file)) and found[1] == name and _is_stray(file):
                 return f"{missing} {_ignored(self.root / file)}"
             if file in (f"{name}.yaml", f"{name}.yml"):

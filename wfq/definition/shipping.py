@@ -21,10 +21,12 @@ _SCRIPT = re.compile(r"(?<![\w./$}~-])[\w.][\w./-]{0,200}\.(?:py|sh|bash|js|mjs|
 def files_to_ship(draft: Draft) -> list[str]:
     """Paths from the home, in order. What is missing or may not travel goes to the findings."""
     cargo = _Cargo(draft)
-    cargo.add(draft.home.root / draft.file, ("name",))
+    cargo.add_definition(draft)
     users = {step.uses: name for name, step in draft.steps_of(ActionStep)}
     for package in draft.actions.values():
-        cargo.add_matches(package.folder, draft.home.root, ("steps", users[package.name], "uses"))
+        if package.folder:
+            place: Place = ("steps", users[package.name], "uses")
+            cargo.add_matches(package.folder, draft.home.root, place)
     for index, pattern in enumerate(draft.top.files):
         cargo.add_glob(pattern, ("files", index))
     arguments: dict[tuple[str, bool], Place] = {}
@@ -46,6 +48,14 @@ class _Cargo:
         self._root = draft.home.root
         self._folder = (self._root / draft.file).parent  # where commands start
         self._findings = draft.findings
+
+    def add_definition(self, draft: Draft) -> None:
+        path = self._root / draft.file
+        if path in draft.home.overlay:
+            self.files.add(draft.file)
+            self._bytes += len(draft.source)
+        else:
+            self.add(path, ("name",))
 
     def add(self, path: Path, place: Place) -> None:
         if self._is_out_of_reach(path):

@@ -33,13 +33,18 @@ def read_source(path: Path) -> tuple[bytes, str]:
         raise Unreadable(
             f"The file cannot be read: {error.strerror}.", "Check its path and permissions."
         ) from None
+    return content, text_of(content)
+
+
+def text_of(content: bytes) -> str:
+    """Raises Unreadable."""
     if len(content) > MAX_BYTES:
         raise Unreadable(
             f"The file is larger than the limit of {MAX_MEGABYTES} MB.",
             "Move data into files of its own, or split the workflow.",
         )
     try:
-        return content, content.decode("utf-8-sig")
+        return content.decode("utf-8-sig")
     except UnicodeDecodeError as error:
         before = error.object[: error.start].decode()
         raise Unreadable(

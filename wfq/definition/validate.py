@@ -16,7 +16,7 @@ from wfq.definition.reader import read_yaml
 from wfq.definition.rules import RULES
 from wfq.definition.runnable import unrunnable_parts
 from wfq.definition.shipping import files_to_ship
-from wfq.definition.source import Unreadable, read_source
+from wfq.definition.source import Unreadable
 from wfq.definition.structure import read_definition
 from wfq.model.config import Config
 from wfq.model.plan import TimeTrigger
@@ -42,7 +42,7 @@ def validate(home: Home, path: Path, config: Config) -> Verdict:
     shown, file = as_typed(path), home.place_of(path)
     name = (file or path.name).removesuffix(SUFFIX)
     try:
-        source, text = read_source(path)
+        source, text = home.read(path)
         document = read_yaml(text)
     except Unreadable as error:
         return Verdict(name, path, [error.issue(shown)])
@@ -51,7 +51,7 @@ def validate(home: Home, path: Path, config: Config) -> Verdict:
     if definition is None:
         return Verdict(name, path, findings.errors)
     if file is None:
-        home, file = _own_home(absolute(path), definition.top.name)
+        home, file = _own_home(home, absolute(path), definition.top.name)
 
     top, steps, triggers = definition.top, definition.steps, definition.triggers
     draft = Draft(home, config, file, source, top, steps, triggers, findings)
@@ -70,10 +70,10 @@ def validate(home: Home, path: Path, config: Config) -> Verdict:
     )
 
 
-def _own_home(path: Path, name: str) -> tuple[Home, str]:
+def _own_home(home: Home, path: Path, name: str) -> tuple[Home, str]:
     """The home of a file from elsewhere: as many folders up as its name has."""
     root = path.parents[min(name.count("/"), len(path.parents) - 1)]
-    return Home(root), path.relative_to(root).as_posix()
+    return Home(root, home.overlay, home.host_actions), path.relative_to(root).as_posix()
 
 
 def _in_order(issues: Iterable[Issue], first_file: str) -> list[Issue]:

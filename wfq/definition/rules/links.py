@@ -12,7 +12,7 @@ from wfq.definition.home import Home
 from wfq.definition.issues import Place
 from wfq.definition.phrases import as_typed
 from wfq.definition.reader import read_yaml
-from wfq.definition.source import Unreadable, read_source
+from wfq.definition.source import Unreadable
 
 _VERBS = {"triggers": "runs after", "steps": "calls"}
 
@@ -56,7 +56,7 @@ def _route(home: Home, start: str, goal: str, section: str) -> list[str]:
     while pending and goal not in came_from:
         name = pending.popleft()
         with suppress(Unreadable):  # That file's own validation reports it.
-            text = read_source(home.path_of(name))[1] if home.has(name) else ""
+            text = home.read(home.path_of(name))[1] if home.has(name) else ""
             for other in _named_in(text, section):
                 if other not in came_from:
                     came_from[other] = name

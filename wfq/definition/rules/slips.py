@@ -60,7 +60,9 @@ def time_triggers_can_supply_the_input(draft: Draft) -> None:
 
 def action_code_parses(draft: Draft) -> None:
     for package in draft.actions.values():
-        path = draft.home.root / package.folder / "action.py"
+        if package.path is None:
+            continue
+        path = package.path / "action.py"
         try:
             ast.parse(path.read_bytes())
         except SyntaxError as error:
