@@ -1,0 +1,65 @@
+"""Renames: `renames.jsonl` beside the ledger, and what each does on a fleet.
+
+The ledger keeps the name that a run had. Its runs, used keys and cursors follow the new one.
+"""
+
+import json
+from collections.abc import Iterable
+from dataclasses import dataclass
+from pathlib import Path
+
+from wfq.ledger.store import Store
+from wfq.model.errors import WfqError
+from wfq.model.times import format_instant, parse_instant
+
+
+@dataclass(frozen=True)
+class Rename:
+    old: str
+    new: str
+    at: int
+
+
+def path_beside(ledger: Path) -> Path:
+    return ledger.with_name("renames.jsonl")
+
+
+def read_renames(path: Path) -> list[Rename]:
+    """Oldest first."""
+    text = path.read_text(encoding="utf-8-sig", errors="replace") if path.exists() else ""
+    renames = []
+    for number, line in enumerate(text.splitlines(), 1):
+        try:
+            if line.strip():
+                row = json.loads(line)
+                renames.append(Rename(str(row["from"]), str(row["to"]), parse_instant(row["at"])))
+        except (ValueError, KeyError, TypeError):
+            raise WfqError(
+                f'{path}:{number}: This is not a rename. Write {{"from": …, "to": …, "at": …}} with '
+                "an ISO time, or remove the line."
+            ) from None
+    return renames
+
+
+def current_name(renames: Iterable[Rename], name: str, at: int) -> str:
+    """Today's name of the workflow that was called this at that time."""
+    for rename in renames:
+        if rename.old == name and rename.at >= at:
+            name = rename.new
+    return name
+
+
+def record(path: Path, rename: Rename) -> None:
+    row = {"from": rename.old, "to": rename.new, "at": format_instant(rename.at)}
+    path.parent.mkdir(parents=True, exist_ok=True)
+    with path.open("a", encoding="utf-8") as file:
+        file.write(json.dumps(row) + "\n")
+
+
+def apply(store: Store, renames: Iterable[Rename]) -> None:
+    """Carry out those that this fleet has not yet. Each undeploys the old name."""
+    done = store.call("SMEMBERS", store.key("renames"))
+    for rename in renames:
+        mark = f"{rename.old} {rename.new} {rename.at}"
+        if mark.encode() not in done:
+            store.run("rename_workflow", mark, rename.old, rename.new, rename.at)
