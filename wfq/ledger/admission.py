@@ -1,6 +1,7 @@
 """The way in for a run, and the request to stop one."""
 
 import json
+import time
 import uuid
 from dataclasses import dataclass
 from typing import Literal
@@ -9,11 +10,13 @@ from wfq.ledger import records
 from wfq.ledger.deployments import limits
 from wfq.ledger.store import Argument, Store
 from wfq.model import values
+from wfq.model.effects import LEDGER_SCHEMA, LedgerLine
 from wfq.model.plan import Plan
 from wfq.model.runs import Origin
+from wfq.model.times import format_instant
 from wfq.model.values import Json
 
-Verdict = Literal["accepted", "duplicate", "paused", "busy", "stale"]
+Verdict = Literal["accepted", "duplicate", "paused", "all_paused", "busy", "dropped", "stale"]
 
 
 @dataclass(frozen=True)
@@ -34,7 +37,40 @@ def admit(
     options: dict[str, object] = {"despite_pause": despite_pause}
     if pinned:
         options["pinned"] = limits(pinned)
-    verdict, *run_id = store.run("admit_run", *request(origin, value, options))
+    return _ask(store, request(origin, value, options))
+
+
+def admit_event(store: Store, origin: Origin, value: Json, plan: Plan) -> Admission:
+    """Like `admit`, but where there is no room the run is recorded as dropped."""
+    run_id, now = str(uuid.uuid4()), format_instant(time.time_ns() // 1_000_000)
+    cause = "The run was dropped: its workflow had no free slot and no place in its queue"
+    line: LedgerLine = {
+        "schema": LEDGER_SCHEMA,
+        "run_id": run_id,
+        "workflow": plan.name,
+        "definition_path": plan.definition_path,
+        "definition_hash": plan.definition_hash,
+        "trigger": origin.trigger,
+        "occurrence_key": origin.occurrence_key,
+        "data_class": plan.data_class,
+        "runs_on": plan.runs_on,
+        "started_at": now,
+        "finished_at": now,
+        "status": "dropped",
+        "error": cause,
+        "steps": {},
+        "output_digest": None,
+    }
+    if_dropped = {
+        "line": values.dump(line).decode(),
+        "severity": plan.alert,
+        "message": f"{cause}. Raise its queue_size or max_concurrent_runs.",
+    }
+    return _ask(store, request(origin, value, {"id": run_id, "if_dropped": if_dropped}))
+
+
+def _ask(store: Store, arguments: list[Argument]) -> Admission:
+    verdict, *run_id = store.run("admit_run", *arguments)
     return Admission(verdict.decode(), run_id[0].decode() if run_id else "")
 
 

@@ -53,6 +53,24 @@ def deployed_bundle(store: Store, workflow: str) -> str | None:
     return bundle.decode() if bundle else None
 
 
+def listeners(store: Store, event: str) -> list[str]:
+    """The deployed workflows that this event starts."""
+    return sorted(name.decode() for name in store.call("SMEMBERS", store.key("listeners", event)))
+
+
+def set_paused(store: Store, workflow: str | None, paused: bool) -> None:
+    """None stands for the whole fleet."""
+    store.run("set_paused", workflow or "", int(paused))
+
+
+def pauses(store: Store) -> tuple[bool, list[str]]:
+    """Whether the whole fleet is paused, and which workflows are."""
+    names = list(deployed(store))
+    states = store.call_each(("HMGET", store.key("workflow", n), "enabled", "paused") for n in names)
+    paused = [n for n, (on, flag) in zip(names, states, strict=True) if on == b"0" or flag]
+    return bool(store.call("HEXISTS", store.key("meta"), "paused")), paused
+
+
 def setting(store: Store, name: str) -> int:
     """One number of the deployed configuration, such as `periods.on_time`."""
     return int(store.call("HGET", store.key("config"), name) or numeric_settings(Config())[name])
@@ -82,6 +100,7 @@ def _entry(bundle: Bundle) -> dict[str, object]:
             "bundle": bundle.hash,
             "first_steps": json.dumps(first_steps),
         },
+        "events": plan.events,
         "triggers": {
             f"{plan.name}:{_timing(trigger)}": json.dumps(asdict(trigger))
             for trigger in plan.triggers

@@ -12,7 +12,7 @@ import watchfiles
 from wfq.definition.bundling import build_bundle
 from wfq.definition.home import Home
 from wfq.definition.validate import validate
-from wfq.ledger import deployments
+from wfq.ledger import deployments, renames
 from wfq.ledger.outages import persist
 from wfq.ledger.store import Store
 from wfq.model.bundle import Bundle
@@ -23,12 +23,24 @@ from wfq.model.settings import Settings
 log = logging.getLogger(__name__)
 
 
+def publish(store: Store, home: Home, name: str) -> str | None:
+    """Deploy one file now, without waiting for the follower. Gives the reason if it cannot be."""
+    config = home.config()
+    try:
+        bundle = build_bundle(validate(home, home.path_of(name), config), config)
+    except Refused as refusal:
+        return f"The running `wfq up` cannot take {name}:\n{refusal}"
+    deployments.deploy(store, [bundle])
+    return None
+
+
 class Follower:
     def __init__(self, store: Store, settings: Settings, config: Config) -> None:
         self._store = store
         self._home = Home(settings.home)
         self._own = [path.resolve() for path in (settings.state_dir, settings.cache_dir)]
         self._own.append(settings.ledger.resolve())
+        self._renames = renames.path_beside(settings.ledger)
         self._config = config
         self._reported: set[str] = set()
 
@@ -38,8 +50,15 @@ class Follower:
             self._config = self._home.config()
         except WfqError as error:
             problems.append(f"The last good configuration stays in force.\n{error}")
-        deployed = deployments.deployed(self._store)
         names = self._home.names()
+        # After the listing: a rename is recorded before its file moves, so none is missed.
+        try:
+            renames.apply(self._store, renames.read_renames(self._renames))
+        except FleetUnavailable:
+            raise
+        except WfqError as error:
+            problems.append(str(error))
+        deployed = deployments.deployed(self._store)
         changed: list[Bundle] = []
         for name in names:
             verdict = validate(self._home, self._home.path_of(name), self._config)

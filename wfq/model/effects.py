@@ -10,6 +10,7 @@ LEDGER_SCHEMA = 1
 
 AlertKind = Literal[
     "run_failed",
+    "run_dropped",
     "max_wait",
     "outcome_unknown",
     "engine_error",

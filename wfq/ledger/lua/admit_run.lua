@@ -1,5 +1,6 @@
 -- A caller asks for a run. Returns admit's verdict, or 'stale' if the caller checked its input
--- against a bundle that is no longer the deployed one.
+-- against a bundle that is no longer the deployed one. An event cannot be told to try again, so
+-- where there is no room it is 'dropped', with a ledger line and an alert.
 --@use admission
 local request = cjson.decode(ARGV[1])
 request.origin, request.input = ARGV[2], ARGV[3]
@@ -13,6 +14,16 @@ elseif not request.pinned and workflow.bundle ~= request.bundle then
 end
 
 local verdict, run = admit(workflow, request)
+local dropped = request.if_dropped
+if dropped and verdict == 'busy' then
+  use_key_of(workflow, request)
+  append_line(workflow.name, request.id, dropped.line)
+  raise_alert('run_dropped', dropped.severity, dropped.message, workflow.name, request.id)
+  return { 'dropped', request.id }
+end
+if dropped and verdict == 'accepted' and call('EXISTS', P .. 'run:' .. run) == 0 then
+  return { 'dropped', run } -- said again, after a lost reply
+end
 if undeployed and verdict == 'accepted' then
   call('SADD', P .. 'workflows', workflow.name)
   call('HSET', P .. 'workflow:' .. workflow.name,

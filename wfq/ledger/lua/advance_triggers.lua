@@ -7,8 +7,8 @@ if call('HGET', P .. 'clock', 'holder') ~= token then return 0 end
 local function offer(workflow, trigger_id, new)
   new.workflow = workflow.name
   local old = occurrence_of(new.place)
-  if old.key == new.key or call('EXISTS', key_of(workflow.name, new.key)) == 1 then return end
-  if workflow.enabled == '0' then return skip(new, 'paused') end
+  if old.key == new.key or user_of(workflow.name, new.key) then return end
+  if is_paused(workflow) then return skip(new, 'paused') end
   if old.key and tonumber(old.at) > new.at then return skip(new, 'superseded') end
   if old.key then skip(old, old.expired and 'outside_grace' or 'superseded') end
 

@@ -45,9 +45,7 @@ function operations.cancel(id, even_if_claimed)
 end
 
 function operations.finish(run, workflow_name, line, retention)
-  local entry = call('XADD', P .. 'ledger', '*', 'line', line)
-  call('HSET', P .. 'ledger-ids', run, entry)
-  call('RPUSH', P .. 'ledger:' .. workflow_name, entry)
+  append_line(workflow_name, run, line)
   call('PEXPIRE', P .. 'run:' .. run, setting(retention))
   call('PEXPIRE', P .. 'history:' .. run, setting(retention))
   call('RPUSH', P .. 'done:' .. run, 1)

@@ -3,12 +3,19 @@
 -- A workflow's slots go to whoever has waited longest, be it a queued run or a waiting occurrence.
 -- An occurrence that no live worker could start holds up nobody.
 --@use members
+--@use names
 
 local function workflow_of(name)
   local workflow = fields_of(P .. 'workflow:' .. name,
-    'bundle', 'partition', 'enabled', 'max_runs', 'queue_size', 'first_steps')
+    'bundle', 'partition', 'enabled', 'paused', 'max_runs', 'queue_size', 'first_steps')
   workflow.name = name
   return workflow
+end
+
+local function all_paused() return call('HEXISTS', P .. 'meta', 'paused') == 1 end
+
+local function is_paused(workflow)
+  return workflow.enabled == '0' or workflow.paused or all_paused()
 end
 
 local function free_slots(workflow)
@@ -38,24 +45,26 @@ local function seat_waiters(workflow)
   local queued = P .. 'queued:' .. workflow.name
   while true do
     local oldest = call('ZRANGE', queued, 0, 0, 'WITHSCORES')
-    if not oldest[1] then return end
+    if not oldest[1] or all_paused() then return end
     if free_slots(workflow) <= slots_kept_for_occurrences(workflow, oldest[2]) then return end
     call('ZREM', queued, oldest[1])
     seat(workflow, oldest[1])
   end
 end
 
-local function key_of(workflow_name, occurrence_key)
-  return P .. 'key:' .. workflow_name .. ':' .. occurrence_key
+local function use_key_of(workflow, run)
+  local life = not run.keep_key and setting('retention.keys') or nil
+  use_key(workflow.name, run.key, run.id, run.fingerprint, life)
 end
 
 -- Checks duplicate, paused and room, in that order, then stores the key and the run. Returns
--- 'accepted', 'duplicate' with the first run's id, 'paused' or 'busy'. A refusal writes nothing.
+-- 'accepted', 'duplicate' with the first run's id, 'all_paused', 'paused' or 'busy'. A refusal
+-- writes nothing.
 local function admit(workflow, run)
-  local key = key_of(workflow.name, run.key)
-  local first = string.match(call('GET', key) or '', '^%S+')
+  local first = user_of(workflow.name, run.key)
   if first then return first == run.id and 'accepted' or 'duplicate', first end
-  if workflow.enabled == '0' and not run.despite_pause then return 'paused' end
+  if all_paused() then return 'all_paused' end
+  if is_paused(workflow) and not run.despite_pause then return 'paused' end
 
   local waiting = call('ZCARD', P .. 'queued:' .. workflow.name)
   local seated
@@ -64,11 +73,11 @@ local function admit(workflow, run)
   else
     seated = waiting == 0 and free_slots(workflow) > slots_kept_for_occurrences(workflow, now_us)
   end
-  local places = tonumber(workflow.queue_size) or setting('ceilings.queue_size')
+  local places = tonumber(workflow.queue_size) or (run.if_dropped and 0)
+    or setting('ceilings.queue_size')
   if not seated and (run.is_occurrence or waiting >= places) then return 'busy' end
 
-  call('SET', key, run.id .. ' ' .. run.fingerprint)
-  if not run.keep_key then call('PEXPIRE', key, setting('retention.keys')) end
+  use_key_of(workflow, run)
   call('HSET', P .. 'run:' .. run.id, 'origin', run.origin, 'input', run.input,
     'partition', workflow.partition, 'accepted_at', now)
   call('ZADD', P .. 'run-ids', 0, run.id)

@@ -10,7 +10,7 @@ local function occurrence_of(place)
 end
 
 local function record_skip(workflow_name, reason, first_key, last_key, count)
-  if count == 1 and call('EXISTS', key_of(workflow_name, first_key)) == 1 then return end
+  if count == 1 and user_of(workflow_name, first_key) then return end
   call('XADD', P .. 'skips', '*', 'workflow', workflow_name, 'reason', reason,
     'occurrence_key', first_key, 'last_key', last_key, 'count', count)
 end

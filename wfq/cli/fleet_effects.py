@@ -1,0 +1,70 @@
+"""What an edit to a definition means for the fleet. Each effect gives a sentence for the user."""
+
+import time
+from collections.abc import Sequence
+
+from wfq.cli.connection import open_store
+from wfq.definition.home import Home
+from wfq.ledger import deployments, renames
+from wfq.ledger.renames import Rename
+from wfq.local import home_state
+from wfq.local.address import find_fleet
+from wfq.model.settings import Settings
+
+
+class FleetEffects:
+    """Made before anything is written, so that a Redis that is down stops the edit."""
+
+    def __init__(self, settings: Settings) -> None:
+        address = find_fleet(settings)
+        self._settings = settings
+        self._store = open_store(address) if address else None
+        self._follows_home = bool(address and address.follows_home)
+        self._renames = renames.path_beside(settings.ledger)
+
+    def knows(self, name: str) -> bool:
+        return bool(self._store and deployments.deployed_bundle(self._store, name))
+
+    def edited(self, name: str) -> str:
+        return self._how_it_takes_effect(name)
+
+    def set_paused(self, name: str | None, paused: bool) -> str:
+        """None stands for every workflow."""
+        if self._store:
+            deployments.set_paused(self._store, name, paused)
+        if self._follows_home or not self._store:
+            home_state.note_pause(self._settings, name, paused, applied=self._store is not None)
+        if self._store:
+            return "The fleet has heard, with no deploy needed."
+        if name is None:
+            return "No fleet is running. This holds for `wfq run` here, and for the next `wfq up`."
+        return "No fleet is running. The next `wfq up` will hear of it."
+
+    def renaming(self, old: str, new: str) -> None:
+        """Before the files move, so that `wfq up` does not take the old name for a removal."""
+        if self._renames.is_relative_to(self._settings.state_dir):
+            self._settings.make_state_dir()
+        renames.record(self._renames, Rename(old, new, time.time_ns() // 1_000_000))
+
+    def renamed(self, old: str, new: str, repointed: Sequence[str]) -> str:
+        if self._store is None:
+            return f"A fleet retires {old} at the next `wfq up` or `wfq deploy`."
+        renames.apply(self._store, renames.read_renames(self._renames))
+        return f"Nothing starts under {old} now. {self._how_it_takes_effect(new, *repointed)}"
+
+    def removed(self, name: str) -> str:
+        if self._store is None:
+            return "No fleet is running. The next `wfq up` drops it, as does `deploy --all --prune`."
+        deployments.deploy(self._store, [], remove=[name])
+        return "It is gone from the fleet too. Runs that were accepted still finish."
+
+    def _how_it_takes_effect(self, *names: str) -> str:
+        if self._store is None:
+            return "No fleet is running, so no trigger fires until `wfq up` or a deploy."
+        if not self._follows_home:
+            commands = " and ".join(f"`wfq deploy {name}`" for name in names)
+            return f"The fleet does not have this change until {commands}."
+        from wfq.local.follower import publish
+
+        refusals = [publish(self._store, Home(self._settings.home), name) for name in names]
+        return "\n".join(filter(None, refusals)) or "The running `wfq up` has it."

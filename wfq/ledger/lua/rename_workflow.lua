@@ -1,0 +1,29 @@
+-- Undeploys a workflow, and hands its runs, used keys, cursors and pause to another name.
+--@use names
+--@use triggers
+local mark, old, new, at = ARGV[1], ARGV[2], ARGV[3], tonumber(ARGV[4])
+local old_key, new_key = P .. 'workflow:' .. old, P .. 'workflow:' .. new
+local was = fields_of(old_key, 'deployed_at', 'paused')
+local CLOCK_SKEW = 60000
+
+-- A deployment from well after the rename is another workflow, which has taken the old name.
+if call('SADD', P .. 'renames', mark) == 0 or (tonumber(was.deployed_at) or 0) > at + CLOCK_SKEW then
+  return
+end
+
+if call('HEXISTS', new_key, 'bundle') == 0 then
+  local cursors = P .. 'cursors:' .. new
+  call('COPY', P .. 'cursors:' .. old, cursors, 'REPLACE')
+  for _, id in ipairs(call('SMEMBERS', P .. 'triggers:' .. old)) do
+    call('HSET', cursors, string.sub(id, #old + 2), call('HGET', P .. 'trigger:' .. id, 'cursor'))
+    call('ZREM', P .. 'due', id)
+  end
+end
+undeploy(old)
+
+local scopes = table.concat(scopes_of(old), ' ') .. ' ' .. table.concat(scopes_of(new), ' ')
+call('HSET', new_key, 'scopes', scopes)
+call('HDEL', new_key, 'renamed_to')
+if was.paused then call('HSET', new_key, 'paused', 1) end
+call('HSET', old_key, 'scopes', string.format('%s@%d', old, now_us), 'renamed_to', new)
+call('HDEL', old_key, 'paused')

@@ -1,0 +1,9 @@
+-- Sets or clears the pause of one workflow, or with no name, of the whole fleet. No deployment does.
+--@use admission
+local name, paused = ARGV[1], ARGV[2] == '1'
+local key = name == '' and P .. 'meta' or P .. 'workflow:' .. name
+
+if paused then return call('HSET', key, 'paused', 1) end
+call('HDEL', key, 'paused')
+if name ~= '' then return call('HSET', key, 'enabled', 1) end
+for _, each in ipairs(call('SMEMBERS', P .. 'workflows')) do seat_waiters(workflow_of(each)) end

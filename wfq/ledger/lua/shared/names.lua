@@ -1,0 +1,36 @@
+-- A workflow's used keys and ledger index are filed under its scopes: its own name, or after a
+-- rename, the names that it has had. New entries go under the first.
+
+local function scopes_of(name)
+  local scopes = {}
+  for scope in string.gmatch(call('HGET', P .. 'workflow:' .. name, 'scopes') or name, '%S+') do
+    table.insert(scopes, scope)
+  end
+  return scopes
+end
+
+-- The id of the run that has used this key, if any.
+local function user_of(name, occurrence_key)
+  for _, scope in ipairs(scopes_of(name)) do
+    local use = call('GET', P .. 'key:' .. scope .. ':' .. occurrence_key)
+    if use then return string.match(use, '^%S+') end
+  end
+end
+
+-- `life` is nil for a key that is kept for ever.
+local function use_key(name, occurrence_key, run, fingerprint, life)
+  local key = P .. 'key:' .. scopes_of(name)[1] .. ':' .. occurrence_key
+  call('SET', key, run .. ' ' .. fingerprint)
+  if life then call('PEXPIRE', key, life) end
+end
+
+local function append_line(name, run, line, ...)
+  local successor = name
+  while successor do
+    name, successor = successor, call('HGET', P .. 'workflow:' .. successor, 'renamed_to')
+  end
+  local entry = call('XADD', P .. 'ledger', '*', 'line', line, ...)
+  call('HSET', P .. 'ledger-ids', run, entry)
+  call('ZADD', P .. 'run-ids', 0, run)
+  call('RPUSH', P .. 'ledger:' .. scopes_of(name)[1], entry)
+end

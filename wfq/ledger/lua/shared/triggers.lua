@@ -1,0 +1,48 @@
+-- Installing and removing a workflow's triggers.
+
+-- One with time that no clock has accounted for stays, under another id, until a clock has.
+local function remove_trigger(id)
+  local key, due = P .. 'trigger:' .. id, tonumber(call('ZSCORE', P .. 'due', id))
+  call('ZREM', P .. 'due', id)
+  if not due or due > now then return call('DEL', key) end
+  local remains = string.format('%s:removed:%d', id, now_us)
+  call('HSET', key, 'removed_at', now)
+  call('RENAME', key, P .. 'trigger:' .. remains)
+  call('ZADD', P .. 'due', due, remains)
+end
+
+-- A trigger that is unchanged keeps its cursor. A new one starts now, unless a rename left it one.
+local function set_triggers(name, triggers)
+  local listed, inherited = P .. 'triggers:' .. name, P .. 'cursors:' .. name
+  for _, id in ipairs(call('SMEMBERS', listed)) do
+    if not triggers[id] then
+      call('SREM', listed, id)
+      remove_trigger(id)
+    end
+  end
+  for id, trigger in pairs(triggers) do
+    call('HSET', P .. 'trigger:' .. id, 'workflow', name, 'trigger', trigger)
+    if call('SADD', listed, id) == 1 then
+      local cursor = call('HGET', inherited, string.sub(id, #name + 2))
+      call('HSET', P .. 'trigger:' .. id, 'cursor', cursor or now)
+      call('ZADD', P .. 'due', now, id)
+    end
+  end
+  call('DEL', inherited)
+end
+
+local function set_events(name, events)
+  local listed = P .. 'events:' .. name
+  for _, event in ipairs(call('SMEMBERS', listed)) do call('SREM', P .. 'listeners:' .. event, name) end
+  call('DEL', listed)
+  for _, event in ipairs(events) do
+    call('SADD', listed, event)
+    call('SADD', P .. 'listeners:' .. event, name)
+  end
+end
+
+local function undeploy(name)
+  call('HDEL', P .. 'workflow:' .. name, 'bundle', 'deployed_at', 'first_steps')
+  set_triggers(name, {})
+  set_events(name, {})
+end

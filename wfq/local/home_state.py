@@ -1,0 +1,51 @@
+"""What a home remembers while no fleet runs, for the next `wfq up` and for in-process runs."""
+
+import json
+from pathlib import Path
+
+from wfq.ledger import deployments
+from wfq.ledger.store import Store
+from wfq.local.address import write_private
+from wfq.model.settings import Settings
+
+_ALL = "*"
+
+
+def note_fleet(settings: Settings) -> None:
+    (settings.make_state_dir() / "had-fleet").touch()
+
+
+def has_had_fleet(settings: Settings) -> bool:
+    return (settings.state_dir / "had-fleet").exists()
+
+
+def note_pause(settings: Settings, workflow: str | None, paused: bool, *, applied: bool) -> None:
+    """Remember a pause or a resumption for a fleet that is not there to hear of it.
+
+    The pause of everything is kept even once applied, since it also stops in-process runs.
+    """
+    wishes = _read(settings) | {workflow or _ALL: paused}
+    if applied and not (workflow is None and paused):
+        del wishes[workflow or _ALL]
+    settings.make_state_dir()
+    write_private(_path(settings), json.dumps(wishes))
+
+
+def is_all_paused(settings: Settings) -> bool:
+    return _read(settings).get(_ALL, False)
+
+
+def apply_pauses(settings: Settings, store: Store) -> None:
+    for name, paused in _read(settings).items():
+        workflow = None if name == _ALL else name
+        deployments.set_paused(store, workflow, paused)
+        note_pause(settings, workflow, paused, applied=True)
+
+
+def _read(settings: Settings) -> dict[str, bool]:
+    path = _path(settings)
+    return dict(json.loads(path.read_bytes())) if path.exists() else {}
+
+
+def _path(settings: Settings) -> Path:
+    return settings.state_dir / "pauses.json"
