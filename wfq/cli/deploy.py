@@ -1,5 +1,6 @@
 """`wfq deploy`: publish one workflow, or the whole home, behind the gate."""
 
+import contextlib
 import os
 from argparse import Namespace
 
@@ -9,7 +10,8 @@ from wfq.cli.output import Reply, plural, table
 from wfq.definition.bundling import build_bundle
 from wfq.definition.home import Home
 from wfq.definition.validate import Verdict, validate
-from wfq.ledger import deployments
+from wfq.ledger import deployments, renames
+from wfq.local import home_state
 from wfq.model.bundle import Bundle
 from wfq.model.config import Config
 from wfq.model.errors import Refused, WfqError
@@ -23,7 +25,8 @@ def deploy(args: Namespace) -> Reply:
         raise UsageError("Name one workflow, or give --all.")
     if args.prune and not args.all:
         raise UsageError("--prune goes with --all.")
-    home = Home(Settings.read(args.dir).home)
+    settings = Settings.read(args.dir)
+    home = Home(settings.home)
     config = home.config()
     if args.all and not home.root.is_dir():
         raise WfqError(f"There is no folder {home.root}. Name the home with --dir or WFQ_DIR.")
@@ -34,6 +37,10 @@ def deploy(args: Namespace) -> Reply:
         _pass_gate("all" if args.all else verdicts[0].name, args)
 
     store = connect(args)
+    if not args.dry_run:
+        renames.apply(store, renames.read_renames(renames.path_beside(settings.ledger)))
+        with contextlib.suppress(OSError):  # A read-only checkout can still deploy.
+            home_state.note_fleet(settings)
     before = deployments.deployed(store)
     orphans = sorted(before.keys() - {v.name for v in verdicts}) if args.all else []
     pruned = orphans if args.prune else []

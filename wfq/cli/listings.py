@@ -9,11 +9,11 @@ from wfq.cli.arguments import UsageError
 from wfq.cli.connection import connect, open_store
 from wfq.cli.output import Reply, elapsed, table
 from wfq.client import fleet
-from wfq.ledger import jsonl, lines, notices
+from wfq.ledger import deployments, jsonl, lines, notices, renames
 from wfq.local.address import find_fleet, require_fleet
 from wfq.model.effects import LedgerLine
 from wfq.model.settings import Settings
-from wfq.model.times import format_instant, parse_instant
+from wfq.model.times import parse_instant
 
 
 def runs(args: Namespace) -> Reply:
@@ -24,7 +24,12 @@ def runs(args: Namespace) -> Reply:
     if args.skipped:
         return _skipped(args)
     source, aside = _ledger(args)
-    wanted = (line for line in source if args.status in (None, line["status"]))
+    wanted = (
+        line
+        for line in source
+        if args.status in (None, line["status"])
+        and parse_instant(line["finished_at"]) >= (args.since or 0)
+    )
     found = list(islice(wanted, args.limit))
     rows = [
         (
@@ -74,7 +79,11 @@ def status(args: Namespace) -> Reply:
         if not any(kind == role and row["alive"] for kind, row, _ in services)
     ]
     problems += store.check_server()
+    all_paused, paused = deployments.pauses(store)
+    if all_paused:
+        problems.append("The whole fleet is paused. `wfq resume --all` lets runs start.")
     places = [("Redis", store.address), ("Workflows", len(found.workflows))]
+    places += [("Paused", ", ".join(paused))] if paused else []
     places += [("Flower", address.flower_url)] if address.flower_url else []
     parts = [
         table(places),
@@ -82,20 +91,21 @@ def status(args: Namespace) -> Reply:
         table(queues, ("QUEUE", "WAITING", "WORKERS")) if queues else "",
         "\n".join(problems),
     ]
-    return Reply({**asdict(found), "problems": problems}, "\n\n".join(filter(None, parts)))
+    return Reply({**asdict(found), "paused": paused, "all_paused": all_paused, "problems": problems}, "\n\n".join(filter(None, parts)))
 
 
 def _ledger(args: Namespace) -> tuple[Iterator[LedgerLine], str]:
     settings = Settings.read(args.dir)
-    if find_fleet(settings) or not settings.ledger.exists():
-        return lines.newest_first(connect(args), args.workflow, args.since or 0), ""
-    since = format_instant(args.since or 0)
-    copied = (
-        line
-        for line in jsonl.read_newest_first(settings.ledger)
-        if args.workflow in (None, line["workflow"]) and line["finished_at"] >= since
-    )
-    return copied, f"No fleet is running, so this is from {settings.ledger}."
+    if address := find_fleet(settings):
+        return lines.newest_first(open_store(address), args.workflow, args.since or 0), ""
+    renamed = renames.read_renames(renames.path_beside(settings.ledger))
+
+    def name_today(line: LedgerLine) -> str:
+        return renames.current_name(renamed, line["workflow"], parse_instant(line["started_at"]))
+
+    copied = jsonl.read_newest_first(settings.ledger)
+    wanted = (line for line in copied if args.workflow in (None, name_today(line)))
+    return wanted, f"No fleet is running, so this is from {settings.ledger}."
 
 
 def _active(args: Namespace) -> Reply:

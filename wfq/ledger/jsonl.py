@@ -12,12 +12,13 @@ import os
 from collections.abc import Iterator
 from itertools import islice
 from pathlib import Path
-from typing import BinaryIO
+from typing import BinaryIO, cast
 
 from wfq.ledger import lines
 from wfq.ledger.store import Store
 from wfq.model.effects import LedgerLine
 from wfq.model.errors import UnknownRun
+from wfq.model.times import parse_instant
 
 _BEGINNING = b"0-0"
 
@@ -28,6 +29,7 @@ class LedgerFile:
         self._path = path
         self._entry = _BEGINNING
         self._left_as: tuple[int, int] | None = None  # the file's inode and size after our write
+        self._run_ids: set[str] | None = None
 
     def copy(self, block_ms: int) -> int:
         """Append lines that the file lacks, waiting up to `block_ms` for any. Gives how many."""
@@ -37,23 +39,32 @@ class LedgerFile:
             fcntl.flock(file, fcntl.LOCK_EX)
             if self._left_as != _identity(file):
                 _mend_last_line(file)
-                self._entry = self._bookmark()
+                self._entry, self._run_ids = self._bookmark(), None
                 new = lines.after(self._store, self._entry, 1)
             self._left_as = None
             if new:
-                file.write(b"".join(line + b"\n" for _, line in new))
+                lacking = (entry for entry in new if not self._has(entry.taken_in))
+                file.write(b"".join(entry.line + b"\n" for entry in lacking))
                 file.flush()
                 os.fsync(file.fileno())
-                self._entry = new[-1][0]
+                self._entry = new[-1].place
             self._left_as = _identity(file)
         return len(new)
 
     def _bookmark(self) -> bytes:
         run_ids = (line["run_id"] for line in read_newest_first(self._path))
         while page := list(islice(run_ids, 500)):
-            if entry := next(filter(None, lines.entries_of(self._store, page)), None):
-                return entry
+            if entries := lines.own_entries_of(self._store, page):
+                return entries[0]
         return _BEGINNING
+
+    def _has(self, taken_in: str | None) -> bool:
+        """Whether a line that the fleet took in from a file came from this one."""
+        if taken_in is None:
+            return False
+        if self._run_ids is None:
+            self._run_ids = {line["run_id"] for line in read_newest_first(self._path)}
+        return taken_in in self._run_ids
 
 
 def read_newest_first(path: Path) -> Iterator[LedgerLine]:
@@ -69,6 +80,16 @@ def read_newest_first(path: Path) -> Iterator[LedgerLine]:
             end = start
 
 
+def read_from(path: Path, offset: int) -> Iterator[tuple[LedgerLine, int]]:
+    """The whole lines from this offset on, each with the offset after it."""
+    with path.open("rb") as file:
+        offset = file.seek(offset if offset <= path.stat().st_size else 0)
+        for text in file:
+            offset += len(text)
+            if line := _parse(text):
+                yield line, offset
+
+
 def find(path: Path, prefix: str) -> LedgerLine:
     """The line of the one run whose id starts with this prefix."""
     start = prefix.strip().lower()
@@ -81,11 +102,18 @@ def find(path: Path, prefix: str) -> LedgerLine:
 
 
 def _parse(text: bytes) -> LedgerLine | None:
+    """Other tools write this format too, and leave some fields out."""
     try:
-        line: LedgerLine = json.loads(text)
-    except ValueError:
+        line = json.loads(text)
+        identity = (line[name] for name in ("run_id", "workflow", "occurrence_key", "status"))
+        for name in ("started_at", "finished_at"):
+            parse_instant(line[name])
+        if not all(isinstance(part, str) for part in identity):
+            return None
+    except (ValueError, KeyError, TypeError):
         return None
-    return line if isinstance(line, dict) and isinstance(line.get("run_id"), str) else None
+    absent = {name: None for name in LedgerLine.__annotations__ if name not in line}
+    return cast(LedgerLine, line | absent | {"steps": line.get("steps") or {}})
 
 
 def _mend_last_line(file: BinaryIO) -> None:

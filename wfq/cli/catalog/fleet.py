@@ -41,17 +41,6 @@ COMMANDS = (
             "--no-web": switch("start no web server besides Flower"),
         },
     ),
-    Command("validate", "Check a definition without running it", "validate:check", DEFINITION),
-    Command(
-        "next",
-        "Say when a workflow's time triggers fire next",
-        "validate:next_times",
-        {
-            **DEFINITION,
-            "--at": value("ISO", "count from this time, not from now", type=parse.instant),
-            "--count": value("N", "how many times (1)", type=parse.count(1, 10_000), default=1),
-        },
-    ),
     Command(
         "run",
         "Run a workflow and wait for its end",
@@ -65,6 +54,16 @@ COMMANDS = (
             ),
             "--detach": switch("print the run's id and do not wait"),
             "--dry-run": switch("check the workflow and the input, and print the plan"),
+        },
+    ),
+    Command(
+        "emit",
+        "Start every workflow that has a trigger for an event",
+        "emit:emit",
+        {
+            "event": value("EVENT", "the event's name"),
+            "--input": value("JSON|@FILE|-", "the runs' input ({})"),
+            "--id": value("ID", "the event's id, with which it starts each workflow only once"),
         },
     ),
     Command(
