@@ -2,21 +2,17 @@
 
 import difflib
 import time
-import uuid
 from dataclasses import dataclass
 
 from wfq.ledger import admission, deployments
 from wfq.ledger.bundles import Bundles
 from wfq.ledger.store import Store
-from wfq.model import values
 from wfq.model.bundle import Bundle
 from wfq.model.errors import Refused
 from wfq.model.plan import Plan
-from wfq.model.runs import Origin
-from wfq.model.times import format_instant, parse_instant
-from wfq.model.values import Json
+from wfq.model.requests import checked_input, checked_key, origin_of
 
-MAX_KEY_LENGTH = 512
+__all__ = ["Request", "Started", "Starter", "checked_input", "checked_key"]
 
 
 @dataclass(frozen=True)
@@ -84,8 +80,7 @@ class Starter:
         """None if that bundle is no longer the deployed one."""
         value = checked_input(plan, request.input)
         now = time.time_ns() // 1_000_000
-        key = checked_key(request.key) or f"manual:{format_instant(now)}:{uuid.uuid4()}"
-        origin = Origin(plan.name, bundle, key, request.trigger, _scheduled_for(request, now))
+        origin = origin_of(plan.name, bundle, request.key, request.trigger, now)
         answer = admission.admit(
             self._store,
             origin,
@@ -107,37 +102,4 @@ class Starter:
             )
         if answer.verdict == "stale":
             return None
-        return Started(answer.run_id, key, answer.verdict == "duplicate")
-
-
-def checked_input(plan: Plan, given: object) -> Json:
-    """The input as the run will have it. Raises Refused."""
-    try:
-        value = values.as_json(given)
-    except values.NotJson as error:
-        place = ".".join(filter(None, ("input", error.place)))
-        raise Refused("input", f"{place} cannot be sent to {plan.name}: {error}.") from None
-    if misfit := plan.input.misfit(value, "input"):
-        raise Refused(
-            "input",
-            f"The input does not fit the schema of {plan.name}: {misfit.detail.rstrip('.')}.",
-        )
-    return value
-
-
-def checked_key(key: object) -> str | None:
-    if key is None or (
-        isinstance(key, str) and 0 < len(key) <= MAX_KEY_LENGTH and key.isprintable()
-    ):
-        return key
-    raise Refused(
-        "invalid", f"An occurrence key is a string of 1 to {MAX_KEY_LENGTH} printable characters."
-    )
-
-
-def _scheduled_for(request: Request, now: int) -> int:
-    """A run that stands in for a time trigger is for the time in its key, and any other for now."""
-    try:
-        return parse_instant((request.key or "").removeprefix(f"{request.trigger}:"))
-    except ValueError:
-        return now
+        return Started(answer.run_id, origin.occurrence_key, answer.verdict == "duplicate")

@@ -1,5 +1,6 @@
 """From a valid definition to the plan that runs."""
 
+from wfq.definition.config_file import GATED_EFFECTS
 from wfq.definition.draft import Draft
 from wfq.definition.format import steps as written
 from wfq.definition.format.triggers import EventTrigger, TimedTrigger
@@ -7,11 +8,21 @@ from wfq.definition.rules.effects import relied_on
 from wfq.definition.rules.times import PRINCIPAL_ZONE
 from wfq.model.bundle import content_hash
 from wfq.model.config import Config
-from wfq.model.plan import Action, Command, Condition, Plan, Step, TimeTrigger
+from wfq.model.plan import (
+    Action,
+    Child,
+    Command,
+    Condition,
+    Plan,
+    Question,
+    Step,
+    TimeTrigger,
+    Work,
+)
 
 
 def compile_plan(draft: Draft, config: Config) -> Plan:
-    """The draft has no errors and nothing that cannot run."""
+    """The draft has no errors. It may hold steps that only a stub can stand in for."""
     top = draft.top
     return Plan(
         name=top.name,
@@ -46,6 +57,8 @@ def _step(draft: Draft, name: str, config: Config) -> Step:
     step, defaults = draft.steps[name], draft.top.defaults
     delay = defaults.retry_delay_ms if step.retry_delay_ms is None else step.retry_delay_ms
     usual_wait = config.periods.max_wait if step.worker_needs else None
+    effects = draft.effects_of(step)
+    gated = tuple(effect for effect in GATED_EFFECTS if effect in effects)
     return Step(
         id=name,
         work=_work(draft, step),
@@ -65,19 +78,41 @@ def _step(draft: Draft, name: str, config: Config) -> Step:
         retry_delay_max_ms=step.retry_delay_max_ms,
         retry_on_timeout=step.retry_on_timeout,
         on_error=step.on_error or defaults.on_error,
+        gated_effects=gated,
+        approvers=_approvers(draft, name, gated),
     )
 
 
-def _work(draft: Draft, step: written.Step) -> Command | Action:
+def _work(draft: Draft, step: written.Step) -> Work:
     if isinstance(step, written.ActionStep):
         return Action(step.uses, draft.actions[step.uses].folder)
+    if isinstance(step, written.WorkflowStep):
+        return Child(step.workflow)
+    if isinstance(
+        step, written.ModelStep | written.AgentStep | written.JudgmentStep | written.HumanStep
+    ):
+        return Question(step.kind)
     assert isinstance(step, written.CommandStep)
     if isinstance(step.env, dict):
         return Command(tuple(step.argv), env_values=step.env)
     return Command(tuple(step.argv), env_names=tuple(step.env))
 
 
+def _approvers(draft: Draft, name: str, gated: tuple[str, ...]) -> tuple[str, ...]:
+    step = draft.steps[name]
+    granted = {"outbound"} if step.recipient else set()
+    for authority in relied_on(draft, step):
+        granted.update(draft.config.authorities[authority].effects)
+    if granted.issuperset(gated):
+        return ()
+    humans = (human for human, _ in draft.steps_of(written.HumanStep))
+    return tuple(human for human in humans if draft.graph.follows(name, human))
+
+
 def _is_safe_to_repeat(draft: Draft, step: written.Step) -> bool:
     effects = draft.effects_of(step)
+    if isinstance(step, written.PromptedStep | written.JudgmentStep):
+        writes = isinstance(step, written.AgentStep) and step.sandbox != "read-only"
+        effects = effects | {"write" if writes else "none"}
     harmless = bool(effects) and effects <= {"none", "read"}
     return harmless or draft.is_idempotent(step) or draft.retries_of(step) > 0

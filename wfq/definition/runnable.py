@@ -4,7 +4,12 @@ from collections.abc import Iterator
 
 from wfq.definition.draft import Draft
 from wfq.definition.format.steps import ActionStep, CommandStep
-from wfq.definition.format.triggers import ManualTrigger, ScheduleTrigger, TimedTrigger
+from wfq.definition.format.triggers import (
+    EventTrigger,
+    ManualTrigger,
+    ScheduleTrigger,
+    TimedTrigger,
+)
 from wfq.definition.issues import Issue, Place
 from wfq.definition.phrases import listed
 from wfq.definition.rules.times import PRINCIPAL_ZONE
@@ -17,6 +22,11 @@ def unrunnable_parts(draft: Draft) -> list[Issue]:
         for place, cause, mend in obstacles
         if draft.findings.readable(place)
     ]
+
+
+def blocks_a_run(issue: Issue) -> bool:
+    """False for an obstacle that stops only a deployment: a run by hand uses no trigger."""
+    return not issue.path.startswith("triggers.")
 
 
 def _steps(draft: Draft) -> Iterator[tuple[Place, str, str]]:
@@ -45,7 +55,7 @@ def _triggers(draft: Draft) -> Iterator[tuple[Place, str, str]]:
     for index, trigger in draft.triggers.items():
         if not trigger.enabled:
             continue
-        if not isinstance(trigger, ManualTrigger | TimedTrigger):
+        if not isinstance(trigger, ManualTrigger | TimedTrigger | EventTrigger):
             cause = f"wfq cannot start a workflow from {trigger.type} triggers yet."
             yield ("triggers", index, "type"), cause, "Remove it, or give it enabled: false."
         elif isinstance(trigger, ScheduleTrigger) and trigger.timezone == PRINCIPAL_ZONE:

@@ -35,6 +35,7 @@ def settle(turn: Turn, event: AttemptEnded) -> None:
 
     match event.fate:
         case "succeeded":
+            state.approved = event.approved
             _accept(turn, instance, step, event.output)
         case "failed":
             _retry_or_fail(turn, instance, step, event.error)

@@ -57,9 +57,11 @@ def fill(turn: Turn) -> None:
 
 
 def dispatch(turn: Turn, instance: str) -> None:
-    """Send the next attempt of an instance that holds a place, or fail it for its input."""
+    """Send the next attempt of an instance that holds a place, or fail it if it cannot start."""
     state = turn.edit(instance)
     step = turn.plan.steps[state.step]
+    if refusal := _lack_of_approval(turn, step):
+        return fail(turn, instance, refusal)
     try:
         value = substitute(step.mapping, turn.resolve)
         data = values.within_limit(values.dump(value))
@@ -130,6 +132,17 @@ def one_line(error: str) -> str:
 
 def _condition_holds(turn: Turn, step: Step) -> bool:
     return step.when is None or values.equal(turn.resolve(step.when.ref), step.when.equals)
+
+
+def _lack_of_approval(turn: Turn, step: Step) -> str | None:
+    if not step.approvers:
+        return None
+    asked = [state for state in map(turn.peek, step.approvers) if state and state.attempts]
+    declined = next((state.step for state in asked if not state.approved), None)
+    if asked and declined is None:
+        return None
+    cause = f"step {declined} was declined" if declined else "nobody was asked"
+    return f"its {' and '.join(step.gated_effects)} effect is not approved: {cause}"
 
 
 def _push_ready(turn: Turn, instance: str) -> None:

@@ -7,10 +7,13 @@ import json
 from collections.abc import Iterable
 from dataclasses import dataclass
 from pathlib import Path
+from typing import TYPE_CHECKING
 
-from wfq.ledger.store import Store
 from wfq.model.errors import WfqError
 from wfq.model.times import format_instant, parse_instant
+
+if TYPE_CHECKING:  # Runs with no fleet read renames too, and import no redis.
+    from wfq.ledger.store import Store
 
 
 @dataclass(frozen=True)
@@ -56,7 +59,7 @@ def record(path: Path, rename: Rename) -> None:
         file.write(json.dumps(row) + "\n")
 
 
-def apply(store: Store, renames: Iterable[Rename]) -> None:
+def apply(store: "Store", renames: Iterable[Rename]) -> None:
     """Carry out those that this fleet has not yet. Each undeploys the old name."""
     done = store.call("SMEMBERS", store.key("renames"))
     for rename in renames:

@@ -46,6 +46,7 @@ class AttemptEnded:
     output: bytes = b""
     error: str = ""
     stderr: str = ""
+    approved: bool = False
 
 
 Event: TypeAlias = Admitted | StopRequested | TimerFired | AttemptEnded

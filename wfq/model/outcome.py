@@ -13,3 +13,4 @@ class Outcome:
     error: str = ""  # one line that quotes no value, since it enters the ledger
     stderr: str = ""  # may hold values, and is kept with them
     signalled: bool = False  # it failed because something other than wfq ended its process
+    approved: bool = False  # the decision, if the step asked a person

@@ -6,7 +6,7 @@ make of its text. A new field needs a default, and a field is never renamed.
 
 from dataclasses import dataclass, field
 from functools import cached_property
-from typing import Literal
+from typing import Literal, TypeAlias
 
 from wfq.model.needs import queue_of
 from wfq.model.schemas import Schema
@@ -35,6 +35,22 @@ class Action:
 
 
 @dataclass(frozen=True)
+class Question:
+    """A step that a model or a person answers. So far only a fixture's stub can stand in."""
+
+    kind: Literal["model", "agent", "judgment", "human"]
+
+
+@dataclass(frozen=True)
+class Child:
+    workflow: str
+    kind: Literal["workflow"] = "workflow"
+
+
+Work: TypeAlias = Command | Action | Question | Child
+
+
+@dataclass(frozen=True)
 class Condition:
     ref: str
     equals: Json
@@ -43,7 +59,7 @@ class Condition:
 @dataclass(frozen=True)
 class Step:
     id: str
-    work: Command | Action
+    work: Work
     needs: tuple[str, ...] = ()
     worker_needs: tuple[str, ...] = ()
     mapping: Json = field(default_factory=lambda: {"$ref": "input"})
@@ -60,6 +76,8 @@ class Step:
     retry_delay_max_ms: int | None = None
     retry_on_timeout: bool = False
     on_error: Literal["stop", "continue"] = "stop"
+    gated_effects: tuple[str, ...] = ()  # those of outbound, money and deploy that it has
+    approvers: tuple[str, ...] = ()  # the human steps that must have approved before it starts
 
     @cached_property
     def queue(self) -> str:

@@ -62,6 +62,7 @@ class StepState:
     stderr: str | None = None
     timed_out: bool = False
     outcome_unknown: bool = False
+    approved: bool = False  # a human step's recorded decision, whatever its output says
 
     @property
     def ended(self) -> bool:

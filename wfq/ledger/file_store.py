@@ -1,0 +1,110 @@
+"""The store of runs with no fleet: `runs.jsonl`, and `claims/` beside it."""
+
+import os
+import time
+from collections.abc import Callable, Iterator, Mapping
+from contextlib import contextmanager, suppress
+from pathlib import Path
+from typing import Any, BinaryIO, cast
+
+from wfq.ledger import claims, line_file
+from wfq.ledger.claims import Claim
+from wfq.ledger.line_file import LineFile
+from wfq.ledger.renames import current_name, read_renames
+from wfq.model.effects import LEDGER_SCHEMA, LedgerLine
+from wfq.model.errors import WfqError
+from wfq.model.times import format_instant, parse_instant
+
+_ABANDONED = "The run's process ended before the run did, so what its steps did is unknown"
+
+
+class FileStore:
+    """Processes may share one. `ledger` is the path of a `runs.jsonl`."""
+
+    def __init__(self, ledger: str | Path) -> None:
+        self._ledger = Path(ledger).absolute()
+        self._claims = self._ledger.with_name("claims")
+        self._held: dict[str, BinaryIO] = {}
+
+    def claim(self, run: Mapping[str, Any]) -> str | None:
+        known = {name: run[name] for name in Claim.__dataclass_fields__ if name in run}
+        claim = Claim(**known, at=parse_instant(run["started_at"]), pid=os.getpid())
+        with _opened(self._ledger) as lines:
+            first = self._first_run(lines, claim.workflow, claim.occurrence_key)
+            if first is None:
+                self._held[claim.run_id] = claims.take(self._claims, claim)
+        return first
+
+    def record(self, run: Mapping[str, Any]) -> None:
+        try:
+            with _opened(self._ledger) as lines:
+                lines.append(cast(LedgerLine, run))
+                claims.release(self._claims, run["run_id"])
+        finally:
+            if held := self._held.pop(run["run_id"], None):
+                held.close()
+
+    def _first_run(self, lines: LineFile, workflow: str, key: str) -> str | None:
+        renames = read_renames(self._ledger.with_name("renames.jsonl"))
+        for line in lines.lines_with("occurrence_key", key):
+            if current_name(renames, line.get("workflow", ""), _began(line)) == workflow:
+                return line["run_id"]
+        for name in {workflow, *(rename.old for rename in renames)}:
+            for claim in claims.claims_on(self._claims, name, key):
+                if current_name(renames, name, claim.at) == workflow:
+                    return claim.run_id
+        return None
+
+
+def record_abandoned(ledger: Path, before: Callable[[LedgerLine], object] | None = None) -> None:
+    """Give each run whose process was killed its ledger line. `before` is told of each first."""
+    folder = ledger.with_name("claims")
+    for claim in claims.dead_claims(folder):
+        line = _abandoned(claim)
+        with _opened(ledger) as lines:
+            recorded = lines.lines_with("run_id", claim.run_id)
+        if before and not recorded:
+            before(line)  # Without the lock, since it may start a run.
+        with _opened(ledger) as lines:
+            if not lines.lines_with("run_id", claim.run_id):
+                lines.append(line)
+            claims.release(folder, claim.run_id)
+
+
+@contextmanager
+def _opened(ledger: Path) -> Iterator[LineFile]:
+    for path in (ledger, ledger.with_name("claims")):
+        if os.path.realpath(ledger.parent) != str(Path(os.path.realpath(path)).parent):
+            raise WfqError(f"{path} is a link that leads out of its folder. Remove the link.")
+    try:
+        with line_file.locked(ledger) as lines:
+            yield lines
+    except OSError as error:
+        place = error.filename or ledger
+        raise WfqError(f"Cannot keep the ledger in {place}: {error.strerror}.") from None
+
+
+def _began(line: LedgerLine) -> int:
+    with suppress(ValueError):
+        return parse_instant(str(line.get("started_at")))
+    return 0
+
+
+def _abandoned(claim: Claim) -> LedgerLine:
+    return {
+        "schema": LEDGER_SCHEMA,
+        "run_id": claim.run_id,
+        "workflow": claim.workflow,
+        "definition_path": claim.definition_path,
+        "definition_hash": claim.definition_hash,
+        "trigger": claim.trigger,
+        "occurrence_key": claim.occurrence_key,
+        "data_class": claim.data_class,
+        "runs_on": claim.runs_on,
+        "started_at": format_instant(claim.at),
+        "finished_at": format_instant(time.time_ns() // 1_000_000),
+        "status": "abandoned",
+        "error": _ABANDONED,
+        "steps": {},
+        "output_digest": None,
+    }

@@ -1,0 +1,51 @@
+"""What a caller asks a run with: an input and a key, checked alike by both drivers."""
+
+import uuid
+
+from wfq.model import values
+from wfq.model.errors import Refused
+from wfq.model.plan import Plan
+from wfq.model.runs import Origin
+from wfq.model.times import format_instant, parse_instant
+from wfq.model.values import Json
+
+MAX_KEY_LENGTH = 512
+
+
+def checked_input(plan: Plan, given: object) -> Json:
+    """The input as the run will have it. Raises Refused."""
+    try:
+        value = values.as_json(given)
+    except values.NotJson as error:
+        place = ".".join(filter(None, ("input", error.place)))
+        raise Refused("input", f"{place} cannot be sent to {plan.name}: {error}.") from None
+    if misfit := plan.input.misfit(value, "input"):
+        raise Refused(
+            "input",
+            f"The input does not fit the schema of {plan.name}: {misfit.detail.rstrip('.')}.",
+        )
+    return value
+
+
+def checked_key(key: object) -> str | None:
+    if key is None or (
+        isinstance(key, str) and 0 < len(key) <= MAX_KEY_LENGTH and key.isprintable()
+    ):
+        return key
+    raise Refused(
+        "invalid", f"An occurrence key is a string of 1 to {MAX_KEY_LENGTH} printable characters."
+    )
+
+
+def origin_of(workflow: str, bundle: str, key: str | None, trigger: str, now: int) -> Origin:
+    """With no key, the run gets one of its own. Raises Refused."""
+    key = checked_key(key) or f"manual:{format_instant(now)}:{uuid.uuid4()}"
+    return Origin(workflow, bundle, key, trigger, _scheduled_for(key, trigger, now))
+
+
+def _scheduled_for(key: str, trigger: str, now: int) -> int:
+    """A run that stands in for a time trigger is for the time in its key, and any other for now."""
+    try:
+        return parse_instant(key.removeprefix(f"{trigger}:"))
+    except ValueError:
+        return now
