@@ -6,8 +6,9 @@ from functools import cached_property
 from typing import TypeVar
 
 from wfq.definition.actions import ActionManifest, ActionPackage, find_action
+from wfq.definition.connections.neighbours import Neighbours, neighbours_in
 from wfq.definition.draft7 import check_schema
-from wfq.definition.format.steps import ActionStep, Step, TypedStep
+from wfq.definition.format.steps import ActionStep, Step, TypedStep, WorkflowStep
 from wfq.definition.format.triggers import Trigger
 from wfq.definition.format.workflow import Workflow
 from wfq.definition.graph import Graph
@@ -28,7 +29,7 @@ class Contract:
     output: Json = True
 
 
-@dataclass
+@dataclass(eq=False)
 class Draft:
     home: Home
     config: Config
@@ -46,6 +47,9 @@ class Draft:
         for name, step in self.steps.items():
             if isinstance(step, TypedStep):
                 self.contracts[name] = self._written_contract(step, ("steps", name))
+            elif isinstance(step, WorkflowStep) and self._is_linked(name):
+                child = self.neighbours.outline(step.workflow)
+                self.contracts[name] = Contract(child.input, child.output)
             elif manifest := self.manifest_of(step):
                 self.contracts[name] = Contract(manifest.input, manifest.output)
             else:
@@ -62,6 +66,20 @@ class Draft:
         """The packages that the steps use, as far as they exist."""
         used = dict.fromkeys(step.uses for _, step in self.steps_of(ActionStep))
         return {name: found for name in used if (found := find_action(self.home, name))}
+
+    @cached_property
+    def neighbours(self) -> Neighbours:
+        return neighbours_in(self.home)
+
+    @cached_property
+    def result(self) -> Json:
+        """The mapping as written or, where only an output schema is, the one that is implied."""
+        if self.top.has_result or self.contracts[None].output is True:
+            return self.top.result
+        if not all(self.findings.readable(("steps", name, "needs")) for name in self.steps):
+            return None
+        needed = {need for step in self.steps.values() for need in step.needs}
+        return {name: {"$ref": f"steps.{name}.output"} for name in self.steps if name not in needed}
 
     @property
     def runs_on(self) -> str | None:
@@ -101,6 +119,9 @@ class Draft:
             case ["steps", name, "output", *keys] if name in self.steps:
                 return self.contracts[name].output, keys
         return True, []
+
+    def _is_linked(self, name: str) -> bool:
+        return self.findings.readable(("steps", name, "workflow"))
 
     def _written_contract(self, part: Workflow | TypedStep, at: Place) -> Contract:
         schemas = {"input": part.input, "output": part.output}

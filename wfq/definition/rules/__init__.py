@@ -6,13 +6,13 @@ from wfq.definition.draft import Draft
 from wfq.definition.rules import (
     effects,
     links,
-    literals,
     lookups,
     needs,
     policy,
     references,
     slips,
     times,
+    types,
 )
 
 RULES: tuple[Callable[[Draft], None], ...] = (
@@ -26,7 +26,8 @@ RULES: tuple[Callable[[Draft], None], ...] = (
     needs.needs_exist,
     needs.needs_form_no_cycle,
     references.references_resolve,
-    literals.literals_fit,
+    types.literals_fit,
+    types.connections_fit,
     times.crons_parse,
     times.zones_exist,
     times.instants_parse,

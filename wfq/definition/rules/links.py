@@ -2,19 +2,16 @@
 
 from collections import deque
 from collections.abc import Iterator
-from contextlib import suppress
-from functools import lru_cache
 
+from wfq.definition.connections.neighbours import Neighbours
 from wfq.definition.draft import Draft
 from wfq.definition.format.steps import WorkflowStep
 from wfq.definition.format.triggers import AfterTrigger
-from wfq.definition.home import Home
 from wfq.definition.issues import Place
 from wfq.definition.phrases import as_typed
-from wfq.definition.reader import read_yaml
-from wfq.definition.source import Unreadable
 
 _VERBS = {"triggers": "runs after", "steps": "calls"}
+_LONGEST_SHOWN = 12
 
 
 def linked_workflows_exist(draft: Draft) -> None:
@@ -35,7 +32,7 @@ def links_form_no_cycle(draft: Draft) -> None:
     for place, other in _links(draft):
         section = str(place[0])
         if other != name and (section, other) not in routes:
-            routes[section, other] = _route(draft.home, other, name, section)
+            routes[section, other] = _route(draft.neighbours, other, name, section)
         if route := routes.get((section, other)):
             chain = f" {_VERBS[section]} ".join([name, *route])
             cause = f"These workflows would start one another for ever: {chain}."
@@ -49,30 +46,21 @@ def _links(draft: Draft) -> Iterator[tuple[Place, str]]:
         yield ("steps", name, "workflow"), step.workflow
 
 
-def _route(home: Home, start: str, goal: str, section: str) -> list[str]:
+def _route(neighbours: Neighbours, start: str, goal: str, section: str) -> list[str]:
     """The shortest chain of one sort of link from `start` to `goal`, or none."""
+    # The draft may hold a link that its saved file does not, and only saved links were walked.
+    if start in neighbours.links(goal, section) and neighbours.ends(start, section):
+        return []
     came_from = {start: start}
     pending = deque([start])
     while pending and goal not in came_from:
         name = pending.popleft()
-        with suppress(Unreadable):  # That file's own validation reports it.
-            text = home.read(home.path_of(name))[1] if home.has(name) else ""
-            for other in _named_in(text, section):
-                if other not in came_from:
-                    came_from[other] = name
-                    pending.append(other)
+        for other in neighbours.links(name, section):
+            if other not in came_from:
+                came_from[other] = name
+                pending.append(other)
     route = [goal] if goal in came_from else []
     while route and route[-1] != start:
         route.append(came_from[route[-1]])
-    return route[::-1]
-
-
-@lru_cache(maxsize=2048)
-def _named_in(text: str, section: str) -> tuple[str, ...]:
-    data = read_yaml(text).value
-    parts = data.get(section) if isinstance(data, dict) else None
-    parts = list(parts.values()) if isinstance(parts, dict) else parts
-    if not isinstance(parts, list):
-        return ()
-    names = (part.get("workflow") for part in parts if isinstance(part, dict))
-    return tuple(name for name in names if isinstance(name, str))
+    route.reverse()
+    return route if len(route) <= _LONGEST_SHOWN else [*route[: _LONGEST_SHOWN - 2], "…", goal]

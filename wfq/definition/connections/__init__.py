@@ -1,0 +1,1 @@
+"""The type checker: each place where a value moves, classed as checked, runtime or mismatch."""

@@ -1,0 +1,94 @@
+"""Every connection of a definition."""
+
+from collections.abc import Iterator
+from dataclasses import dataclass, field
+from weakref import WeakKeyDictionary
+
+from wfq.definition.connections.classifying import Target
+from wfq.definition.connections.fit import CHECKED, Class, Fit, doubt
+from wfq.definition.connections.sides import Side
+from wfq.definition.draft import Draft
+from wfq.definition.format.triggers import TRIGGER_TYPES, AfterTrigger
+from wfq.definition.issues import Place, dotted
+from wfq.definition.mappings import references_in
+from wfq.model.references import reference_in
+from wfq.model.values import Json
+
+_TRIGGER_FIELDS: dict[str, Json] = {
+    **{name: {"type": "string"} for each in TRIGGER_TYPES.values() for name in each.provides},
+    "scheduled_for": {"type": "string", "format": "date-time"},
+}
+_found: "WeakKeyDictionary[Draft, list[Connection]]" = WeakKeyDictionary()
+
+
+@dataclass(frozen=True)
+class Connection:
+    source: str  # a step's id, `input`, `trigger`, or an upstream workflow's name
+    target: str  # a step's id, `output` or `input`
+    ref: str
+    at: str  # the dotted place in the target's input, and "" for the whole
+    verdict: Class
+    reason: str
+    # For reporting a mismatch: where it is written, and the schemas that disagree.
+    place: Place = field(default=(), compare=False, repr=False)
+    fit: Fit = field(default=CHECKED, compare=False, repr=False)
+    giver: Side | None = field(default=None, compare=False, repr=False)
+    taker: Side | None = field(default=None, compare=False, repr=False)
+
+
+def connections_of(draft: Draft) -> list[Connection]:
+    """Those of `after` links, then of the steps as they are written, then of the result."""
+    if draft not in _found:
+        found = list(_links(draft))
+        for name, step in draft.steps.items():
+            found += _mapped(draft, step.mapping, ("steps", name, "with"), Side("input", name))
+        found += _mapped(draft, draft.result, ("result",), Side("output"))
+        _found[draft] = found
+    return _found[draft]
+
+
+def _links(draft: Draft) -> Iterator[Connection]:
+    for at, trigger in draft.triggers_of(AfterTrigger):
+        upstream, place = trigger.workflow, (*at, "workflow")
+        if not draft.findings.readable(place):
+            continue
+        fit = doubt("", f"is untyped on a {trigger.status} link")
+        if trigger.status == "succeeded" and draft.findings.readable((*at, "status")):
+            fit = Target(draft.contracts[None].input).fit(draft.neighbours.outline(upstream).output)
+        reason = _reason(fit, f"{upstream}'s output", "input")
+        sides = Side("output", workflow=upstream), Side("input")
+        yield Connection(upstream, "input", "output", "", fit.verdict, reason, place, fit, *sides)
+
+
+def _mapped(draft: Draft, mapping: Json, start: Place, taker: Side) -> Iterator[Connection]:
+    if not draft.findings.readable(start):
+        return
+    name = "output" if taker.step is None else taker.step
+    target = Target(getattr(draft.contracts[taker.step], taker.key), mapping)
+    for at, holder in references_in(mapping, ()):
+        if not isinstance(ref := reference_in(holder), str):
+            continue
+        giver: Side | None
+        match ref.split("."):
+            case ["input", *_]:
+                source, giver = "input", Side("input")
+            case ["steps", source, "output", *_] if source in draft.steps:
+                giver = Side("output", source)
+            case ["trigger", key] if key in _TRIGGER_FIELDS:
+                source, giver = "trigger", None
+            case _:
+                continue
+        schema, keys = draft.schema_at(ref) if giver else (_TRIGGER_FIELDS[key], [])
+        fit = target.fit(schema, keys, at)
+        reason = _reason(fit, ref, dotted((name, *at)))
+        place = (*start, *at)
+        yield Connection(
+            source, name, ref, dotted(at), fit.verdict, reason, place, fit, giver, taker
+        )
+
+
+def _reason(fit: Fit, source: str, target: str) -> str:
+    if fit.verdict == "checked":
+        return f"{source} always fits {target}"
+    clauses = ((target, fit.expects), (source, fit.found))
+    return ", but ".join(f"{dotted((side, *fit.path))} {said}" for side, said in clauses if said)

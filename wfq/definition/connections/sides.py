@@ -1,0 +1,48 @@
+"""The schemas on either side of a connection, and where each is written."""
+
+from dataclasses import dataclass
+from functools import lru_cache
+from typing import Literal
+
+from wfq.definition.draft import Draft
+from wfq.definition.format.steps import ActionStep, WorkflowStep
+from wfq.definition.issues import Findings, Place
+from wfq.definition.phrases import as_typed
+from wfq.definition.reader import read_yaml
+from wfq.definition.source import Unreadable
+
+
+@dataclass(frozen=True)
+class Side:
+    """A step's schema, another workflow's or, with neither named, this workflow's own."""
+
+    key: Literal["input", "output"]
+    step: str | None = None
+    workflow: str | None = None
+
+    def in_words(self, draft: Draft, within: Place | None = None) -> str:
+        """Such as `rank's output schema (line 12)`, for the line of a place within it."""
+        place: Place = (self.key, *(within or ()))
+        step = draft.steps[self.step] if self.step is not None else None
+        if other := step.workflow if isinstance(step, WorkflowStep) else self.workflow:
+            file, text = as_typed(draft.home.path_of(other)), draft.neighbours.outline(other).text
+        elif isinstance(step, ActionStep):
+            other, package = step.uses, draft.actions[step.uses]
+            file, text = f"{package.folder}/action.json", package.source.decode("utf-8-sig")
+            text = text.replace("\t", " ")
+        else:
+            line = _line(draft.findings, ("steps", self.step, *place) if self.step else place)
+            return f"{self.step or 'the workflow'}'s {self.key} schema (line {line})"
+        return f"{other}'s {self.key} schema ({file}, line {_line(_positions(text), place)})"
+
+
+def _line(positions: Findings, place: Place) -> int:
+    return positions.spot(place).key_line
+
+
+@lru_cache(maxsize=16)
+def _positions(text: str) -> Findings:
+    try:
+        return Findings("", read_yaml(text).spots)
+    except Unreadable:
+        return Findings("", {})

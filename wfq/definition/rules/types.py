@@ -1,0 +1,60 @@
+"""What moves into a schema must be able to fit it."""
+
+from itertools import islice
+
+from wfq.definition.connections.classifying import NO_PLACE
+from wfq.definition.connections.listing import connections_of
+from wfq.definition.connections.sides import Side
+from wfq.definition.draft import Draft
+from wfq.definition.issues import Place, dotted
+from wfq.model.references import substitute
+from wfq.model.schemas import UNKNOWN, Schema
+from wfq.model.values import Json
+
+_MOST_PER_MAPPING = 20
+
+
+def literals_fit(draft: Draft) -> None:
+    for name, step in draft.steps.items():
+        _check(draft, step.mapping, ("steps", name, "with"), Side("input", name))
+    if draft.top.has_result or draft.result:
+        _check(draft, draft.result, ("result",), Side("output"))
+
+
+def connections_fit(draft: Draft) -> None:
+    reported = {issue.path for issue in draft.findings.errors if issue.code == "type-mismatch"}
+    for each in connections_of(draft):
+        if each.verdict != "mismatch":
+            continue
+        around = (dotted(each.place[:depth]) for depth in range(len(each.place) + 1))
+        if each.fit is NO_PLACE and not reported.isdisjoint(around):
+            continue
+        sides = ((each.giver, each.fit.source), (each.taker, each.fit.target))
+        schemas = [side.in_words(draft, within) for side, within in sides if side]
+        mend = f"Change {' or '.join(schemas if each.giver else ['the reference', *schemas])}."
+        if each.place[::2] == ("steps", "with") and _takes_the_whole_input(draft, each.target):
+            mend += f" With no `with`, {each.target} gets the workflow's whole input."
+        place, mend = _as_written(draft, each.place, mend)
+        draft.findings.error(place, "type-mismatch", f"{each.reason}.", mend)
+
+
+def _check(draft: Draft, mapping: Json, at: Place, taker: Side) -> None:
+    schema = getattr(draft.contracts[taker.step], taker.key)
+    if schema is True or (value := substitute(mapping, lambda reference: UNKNOWN)) is UNKNOWN:
+        return
+    for misfit in islice(Schema(schema).misfits(value, dotted(at)), _MOST_PER_MAPPING):
+        cause = misfit.detail if misfit.detail.endswith("?") else f"{misfit.detail}."
+        mend = f"Change the value or {taker.in_words(draft)}."
+        place, mend = _as_written(draft, (*at, *misfit.path), mend)
+        draft.findings.error(place, "type-mismatch", cause, mend)
+
+
+def _as_written(draft: Draft, place: Place, mend: str) -> tuple[Place, str]:
+    """A result that is left out has no line, so its faults are shown at the output schema."""
+    if place[0] != "result" or draft.top.has_result:
+        return place, mend
+    return ("output",), f"{mend} With no `result`, it is the last steps' outputs by id."
+
+
+def _takes_the_whole_input(draft: Draft, name: str) -> bool:
+    return "mapping" not in draft.steps[name].model_fields_set
