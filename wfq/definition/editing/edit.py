@@ -36,7 +36,8 @@ class Edit:
     changes: tuple[Change, ...]  # the named workflow's own comes first
     warnings: tuple[Issue, ...] = ()
     remarks: tuple[str, ...] = ()  # sentences on what else was done, or is left to do
-    repointed: tuple[str, ...] = ()  # other workflows that it rewrites
+    former_name: str = ""  # of a renamed workflow
+    repointed: tuple[str, ...] = ()  # the other workflows that a rename rewrites
 
     @property
     def path(self) -> Path:

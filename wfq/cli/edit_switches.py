@@ -1,0 +1,41 @@
+"""`wfq set`, `pause` and `resume`."""
+
+from argparse import Namespace
+
+from wfq.cli.arguments import UsageError
+from wfq.cli.editor import Editor, edit_reply, fleet_reply
+from wfq.cli.output import Reply
+from wfq.definition.editing import switches
+
+
+def set_field(args: Namespace) -> Reply:
+    return Editor(args).edit(
+        lambda home: switches.set_runs_on(home, args.workflow, args.value, args.base_hash),
+        f"{args.workflow} now has runs_on: {args.value}.",
+    )
+
+
+def pause(args: Namespace) -> Reply:
+    return _set_paused(args, True)
+
+
+def resume(args: Namespace) -> Reply:
+    return _set_paused(args, False)
+
+
+def _set_paused(args: Namespace, paused: bool) -> Reply:
+    name = args.workflow
+    if (name is not None) == args.all:
+        raise UsageError("Name one workflow, or give --all.")
+    if args.all and args.base_hash is not None:
+        raise UsageError("--base-hash does not go with --all, which edits no file.")
+    editor, done = Editor(args), "Paused" if paused else "Resumed"
+    if args.all or editor.is_only_deployed(name, args.base_hash):
+        summary = f"{done} {name}, which has no file here."
+        if args.all:
+            summary = "Paused everything." if paused else "Lifted the pause on everything."
+        return fleet_reply(name, summary, editor.fleet.set_paused(name, paused), paused=paused)
+    operation = switches.pause if paused else switches.resume
+    edit = editor.write(lambda home: operation(home, name, args.base_hash))
+    effect = editor.fleet.set_paused(edit.name, paused)
+    return edit_reply(edit, f"{done} {edit.name}.", effect, paused=paused)
