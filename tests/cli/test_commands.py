@@ -1,7 +1,6 @@
 import json
 import os
 import pty
-import signal
 import socket
 import subprocess
 
@@ -102,10 +101,10 @@ def test_a_redis_that_is_down_is_an_error_and_never_a_fallback(offline, command)
     assert "hunter2" not in error
 
 
-def test_with_no_fleet_a_dry_run_works_and_a_run_names_wfq_up(offline):
+def test_with_no_fleet_a_dry_run_writes_nothing_and_detach_names_wfq_up(offline):
     offline.define("w", {"a": shell(), "b": shell(needs=["a", "mac.lan"])})
     assert offline.json("run", "w", "--dry-run")["steps"]["b"]["needs"] == ["a", "mac.lan"]
-    assert "wfq up" in offline.json("run", "w", exits=1)["error"]
+    assert "wfq up" in offline.json("run", "w", "--detach", exits=1)["error"]
     assert not (offline.home.root / ".wfq").exists()
 
 
@@ -168,7 +167,7 @@ def test_an_interrupted_run_goes_on_and_its_id_is_printed(fleet):
     fleet.deploy("w")
     waiter = fleet.spawn("run", "w", "--json", stdout=subprocess.PIPE)
     wait_until(lambda: "waiting for a coordinator" in fleet.log())
-    waiter.send_signal(signal.SIGINT)
+    waiter.terminate()
     run = fleet.client.get_run(json.load(waiter.stdout)["run_id"])
     assert run.inspect()["status"] == "queued"
 

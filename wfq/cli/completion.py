@@ -14,7 +14,7 @@ _BY_NAME = {
     "zsh": "_wfq_names",
     "preamble": {
         # `compgen -W` would expand whatever a file's name holds.
-        "bash": f'_wfq_names() {{ local name; {_NAMES} | while IFS= read -r name; do\n'
+        "bash": f"_wfq_names() {{ local name; {_NAMES} | while IFS= read -r name; do\n"
         '  if [[ $name == "$1"* ]]; then printf "%s\\n" "$name"; fi; done; }',
         "zsh": f'_wfq_names() {{ compadd -- ${{(f)"$({_NAMES})"}}; }}',
     },

@@ -54,7 +54,9 @@ class FleetEffects:
 
     def removed(self, name: str) -> str:
         if self._store is None:
-            return "No fleet is running. The next `wfq up` drops it, as does `deploy --all --prune`."
+            return (
+                "No fleet is running. The next `wfq up` drops it, as does `deploy --all --prune`."
+            )
         deployments.deploy(self._store, [], remove=[name])
         return "It is gone from the fleet too. Runs that were accepted still finish."
 

@@ -10,6 +10,7 @@ from wfq.cli.connection import connect, open_store
 from wfq.cli.output import Reply, elapsed, table
 from wfq.client import fleet
 from wfq.ledger import deployments, jsonl, lines, notices, renames
+from wfq.ledger.file_store import record_abandoned
 from wfq.local.address import find_fleet, require_fleet
 from wfq.model.effects import LedgerLine
 from wfq.model.settings import Settings
@@ -91,13 +92,17 @@ def status(args: Namespace) -> Reply:
         table(queues, ("QUEUE", "WAITING", "WORKERS")) if queues else "",
         "\n".join(problems),
     ]
-    return Reply({**asdict(found), "paused": paused, "all_paused": all_paused, "problems": problems}, "\n\n".join(filter(None, parts)))
+    return Reply(
+        {**asdict(found), "paused": paused, "all_paused": all_paused, "problems": problems},
+        "\n\n".join(filter(None, parts)),
+    )
 
 
 def _ledger(args: Namespace) -> tuple[Iterator[LedgerLine], str]:
     settings = Settings.read(args.dir)
     if address := find_fleet(settings):
         return lines.newest_first(open_store(address), args.workflow, args.since or 0), ""
+    record_abandoned(settings.ledger)
     renamed = renames.read_renames(renames.path_beside(settings.ledger))
 
     def name_today(line: LedgerLine) -> str:
@@ -109,7 +114,11 @@ def _ledger(args: Namespace) -> tuple[Iterator[LedgerLine], str]:
 
 
 def _active(args: Namespace) -> Reply:
-    active, queued = fleet.live_runs(connect(args), args.workflow, args.limit)
+    settings = Settings.read(args.dir)
+    if address := find_fleet(settings):
+        active, queued = fleet.live_runs(open_store(address), args.workflow, args.limit)
+    else:
+        active, queued = fleet.in_process_runs(settings.ledger, args.workflow), []
     rows = [
         ((row["run_id"] or "-")[:8], row["workflow"], state, row["since"], row["occurrence_key"])
         for state, group in (("active", active), ("queued", queued))

@@ -8,7 +8,7 @@ from textwrap import indent
 from typing import TYPE_CHECKING, Protocol
 
 from wfq.cli.output import elapsed, plural, printable, say, table
-from wfq.client.reports import Report
+from wfq.model.reports import Report
 from wfq.model.times import parse_instant
 
 if TYPE_CHECKING:

@@ -1,25 +1,27 @@
 """`wfq run`: choose the version to run, start it, and follow it."""
 
-import sys
 from argparse import Namespace
-from pathlib import Path
+from dataclasses import replace
 
 from wfq.cli.connection import open_store
 from wfq.cli.follow import follow_to_end
+from wfq.cli.here import check_key_is_ours, run_here
+from wfq.cli.inputs import read_input
 from wfq.cli.output import Reply, say, table
 from wfq.client.client import Run
-from wfq.client.starting import Request, Started, Starter, checked_input, checked_key
+from wfq.client.starting import Request, Started, Starter
 from wfq.definition.bundling import build_bundle
 from wfq.definition.home import Home
-from wfq.definition.validate import validate
+from wfq.definition.runnable import blocks_a_run
+from wfq.definition.validate import Verdict, validate
 from wfq.ledger import deployments
 from wfq.ledger.bundles import Bundles
 from wfq.ledger.store import Store
-from wfq.local.address import find_fleet, require_fleet
-from wfq.model import values
-from wfq.model.bundle import Bundle
+from wfq.local.address import find_fleet
+from wfq.model.config import Config
 from wfq.model.errors import Refused, WfqError
-from wfq.model.plan import Action, Plan
+from wfq.model.plan import Action, Command, Plan, Step
+from wfq.model.requests import checked_input, checked_key
 from wfq.model.settings import Settings
 from wfq.model.values import Json
 
@@ -27,7 +29,7 @@ from wfq.model.values import Json
 def run(args: Namespace) -> Reply:
     settings = Settings.read(args.dir)
     home = Home(settings.home)
-    value = _read_input(args.input)
+    value = read_input(args.input)
     request = Request(value, checked_key(args.occurrence), args.trigger, despite_pause=True)
     address = find_fleet(settings)
 
@@ -37,18 +39,25 @@ def run(args: Namespace) -> Reply:
         plan = _deployed_plan(store, starter, home, args.workflow)
         if args.dry_run:
             return _dry_run(plan, value)
-        started = starter.start(plan.name, request)
-    else:
-        path, bundle = _from_file(home, args.workflow)
-        plan = bundle.plan
-        if args.dry_run:
-            return _dry_run(plan, value)
-        checked_input(plan, value)
-        store = open_store(address or require_fleet(settings))
-        if home.holds(path):
-            deployments.deploy(store, [bundle])
-        started = Starter(store, Bundles(store)).start_pinned(bundle, request)
-    return _follow(store, plan, started, args.detach)
+        return _follow(store, plan, starter.start(plan.name, request), args.detach)
+
+    verdict, config = _from_file(home, args.workflow)
+    if address is None and not args.dry_run:
+        if args.detach:
+            raise WfqError("--detach needs a fleet to leave the run with. Start one with `wfq up`.")
+        if request.key is not None:
+            check_key_is_ours(settings, "--occurrence")
+        return run_here(settings, verdict, config, request)
+    obstacles = list(filter(blocks_a_run, verdict.unrunnable))
+    bundle = build_bundle(replace(verdict, unrunnable=obstacles), config)
+    if address is None or args.dry_run:
+        return _dry_run(bundle.plan, value)
+    checked_input(bundle.plan, value)
+    store = open_store(address)
+    if home.holds(verdict.path) and not verdict.unrunnable:
+        deployments.deploy(store, [bundle])
+    started = Starter(store, Bundles(store)).start_pinned(bundle, request)
+    return _follow(store, bundle.plan, started, args.detach)
 
 
 def _follow(store: Store, plan: Plan, started: Started, detach: bool) -> Reply:
@@ -63,12 +72,12 @@ def _follow(store: Store, plan: Plan, started: Started, detach: bool) -> Reply:
     return Reply(live.inspect(), live.id) if detach else follow_to_end(live)
 
 
-def _from_file(home: Home, asked: str) -> tuple[Path, Bundle]:
+def _from_file(home: Home, asked: str) -> tuple[Verdict, Config]:
     try:
         path, config = home.find(asked), home.config()
     except WfqError as error:
         raise Refused("invalid", str(error)) from None
-    return path, build_bundle(validate(home, path, config), config)
+    return validate(home, path, config), config
 
 
 def _deployed_plan(store: Store, starter: Starter, home: Home, asked: str) -> Plan:
@@ -92,36 +101,12 @@ def _deployed_plan(store: Store, starter: Starter, home: Home, asked: str) -> Pl
     return plan
 
 
-def _read_input(given: str | None) -> Json:
-    if given is None:
-        return {}
-    source, mend = "--input", """ Quote it for the shell, like --input '{"name": "Ada"}'."""
-    text: bytes | str = given
-    if given == "-":
-        source, mend, text = "Standard input", "", sys.stdin.buffer.read(values.MAX_BYTES + 1)
-    elif given.startswith("@"):
-        source, mend = given[1:], ""
-        try:
-            with Path(source).expanduser().open("rb") as file:
-                text = file.read(values.MAX_BYTES + 1)
-        except OSError as error:
-            raise Refused("input", f"Cannot read the input {source}: {error.strerror}.") from None
-    elif given.endswith(".json"):
-        mend = f" To read a file, write --input @{given}."
-    if len(text) > values.MAX_BYTES:
-        raise Refused("input", f"{source} is larger than 16 MB. Pass a file's path instead.")
-    try:
-        return values.parse(text)
-    except values.NotJson as error:
-        raise Refused("input", f"{source} is not JSON: {error}.{mend}") from None
-
-
 def _dry_run(plan: Plan, value: Json) -> Reply:
     checked_input(plan, value)
     steps = {
         name: {
             "kind": step.work.kind,
-            "runs": step.work.name if isinstance(step.work, Action) else step.work.argv[0],
+            "runs": _what_runs(step),
             "needs": [*step.needs, *step.worker_needs],
         }
         for name, step in plan.steps.items()
@@ -132,3 +117,9 @@ def _dry_run(plan: Plan, value: Json) -> Reply:
         table(rows, ("STEP", "KIND", "RUNS", "NEEDS")),
         aside=f"{plan.name} would run with this input. Nothing was started.",
     )
+
+
+def _what_runs(step: Step) -> str:
+    if isinstance(step.work, Action):
+        return step.work.name
+    return step.work.argv[0] if isinstance(step.work, Command) else ""

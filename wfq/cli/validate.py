@@ -5,6 +5,7 @@ from collections import Counter
 from collections.abc import Iterable
 
 from wfq.cli.output import Reply, plural
+from wfq.definition.connections.listing import connections_of
 from wfq.definition.home import Home
 from wfq.definition.issues import Issue
 from wfq.definition.validate import Verdict, validate
@@ -52,6 +53,7 @@ def verdict_reply(verdict: Verdict) -> Reply:
         summary = f"{verdict.name} is valid, but this wfq cannot run it."
     else:
         summary = f"{verdict.name} is valid."
+    classes = Counter(c.verdict for c in (connections_of(verdict.draft) if verdict.draft else ()))
     data = {
         "valid": verdict.valid,
         "name": verdict.name,
@@ -59,6 +61,7 @@ def verdict_reply(verdict: Verdict) -> Reply:
         "errors": [f"{i.file}:{i.line}:{i.column}: {i.message}" for i in verdict.issues],
         "issues": issue_rows(verdict.issues),
         "warnings": issue_rows(warnings),
+        "connections": {name: classes[name] for name in ("checked", "runtime", "mismatch")},
     }
     lines = [*map(str, verdict.issues), *(f"warning: {issue}" for issue in warnings), summary]
     return Reply(data, "\n".join(lines), verdict.valid)

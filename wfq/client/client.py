@@ -4,6 +4,7 @@ import time
 from dataclasses import replace
 from pathlib import Path
 
+from wfq.client.events import Emission, emit
 from wfq.client.reports import Report, report_on
 from wfq.client.starting import Request, Starter
 from wfq.ledger import admission, runs
@@ -11,11 +12,11 @@ from wfq.ledger.bundles import Bundles
 from wfq.ledger.store import Store
 from wfq.local.address import require_fleet
 from wfq.model.errors import FleetUnavailable, RunFailed, WfqError
+from wfq.model.reports import OUTAGE_SECONDS
 from wfq.model.settings import Settings
 from wfq.model.values import Json
 
 _BLOCK_SECONDS = 2.0
-OUTAGE_SECONDS = 30.0  # how long a wait outlasts a Redis that does not answer
 
 
 class Client:
@@ -41,6 +42,10 @@ class Client:
         """
         started = self._starter.start(workflow, Request({} if input is None else input, key))
         return Run(self._store, self._bundles, started.run_id, started.duplicate)
+
+    def emit(self, event: str, input: object = None, *, id: str | None = None) -> Emission:
+        """Start each workflow that has a trigger for the event. An `id` starts each only once."""
+        return emit(self._store, self._bundles, event, {} if input is None else input, id)
 
     def get_run(self, run_id: str) -> "Run":
         """The run with this id, or whose id starts with this. Raises UnknownRun."""

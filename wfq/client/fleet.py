@@ -1,13 +1,16 @@
 """Questions about the whole fleet: who is in it, and what is running or waiting."""
 
 from dataclasses import dataclass
+from pathlib import Path
 from typing import Any
 
 from wfq.ledger import attempts, deployments, members, occurrences, runs
+from wfq.ledger.claims import live_claims
 from wfq.ledger.members import Sighting
 from wfq.ledger.runs import LiveRun
 from wfq.ledger.store import Store
 from wfq.model.needs import GENERAL
+from wfq.model.runs import Origin
 from wfq.model.times import format_instant
 
 Row = dict[str, Any]  # as the commands print it; docs/cli.md has the fields
@@ -72,6 +75,16 @@ def live_runs(store: Store, workflow: str | None, limit: int) -> tuple[list[Row]
         if workflow in (None, occurrence.workflow)
     ]
     return _oldest_first(list(map(_live, active))), _oldest_first(waiting)[:limit]
+
+
+def in_process_runs(ledger: Path, workflow: str | None) -> list[Row]:
+    """The runs that processes on this machine are making with no fleet."""
+    live = (
+        LiveRun(c.run_id, Origin(c.workflow, "", c.occurrence_key, c.trigger), c.at)
+        for c in live_claims(ledger.with_name("claims"))
+        if workflow in (None, c.workflow)
+    )
+    return _oldest_first(list(map(_live, live)))
 
 
 def _service(seen: Sighting, **more: object) -> Row:

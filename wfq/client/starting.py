@@ -10,9 +10,7 @@ from wfq.ledger.store import Store
 from wfq.model.bundle import Bundle
 from wfq.model.errors import Refused
 from wfq.model.plan import Plan
-from wfq.model.requests import checked_input, checked_key, origin_of
-
-__all__ = ["Request", "Started", "Starter", "checked_input", "checked_key"]
+from wfq.model.requests import ALL_PAUSED, checked_input, origin_of
 
 
 @dataclass(frozen=True)
@@ -89,10 +87,9 @@ class Starter:
             pinned=plan if pinned else None,
         )
         if answer.verdict == "paused":
-            raise Refused(
-                "paused",
-                f"{plan.name} is paused. Deploy it without its `enabled: false`.",
-            )
+            raise Refused("paused", f"{plan.name} is paused. `wfq resume {plan.name}` lifts that.")
+        if answer.verdict == "all_paused":
+            raise Refused("paused", ALL_PAUSED)
         if answer.verdict == "busy":
             limit = "queue_size" + (" in [ceilings] of wfq.toml" if plan.queue_size is None else "")
             raise Refused(

@@ -66,7 +66,9 @@ def set_paused(store: Store, workflow: str | None, paused: bool) -> None:
 def pauses(store: Store) -> tuple[bool, list[str]]:
     """Whether the whole fleet is paused, and which workflows are."""
     names = list(deployed(store))
-    states = store.call_each(("HMGET", store.key("workflow", n), "enabled", "paused") for n in names)
+    states = store.call_each(
+        ("HMGET", store.key("workflow", n), "enabled", "paused") for n in names
+    )
     paused = [n for n, (on, flag) in zip(names, states, strict=True) if on == b"0" or flag]
     return bool(store.call("HEXISTS", store.key("meta"), "paused")), paused
 

@@ -38,7 +38,7 @@ def read_renames(path: Path) -> list[Rename]:
                 renames.append(Rename(str(row["from"]), str(row["to"]), parse_instant(row["at"])))
         except (ValueError, KeyError, TypeError):
             raise WfqError(
-                f'{path}:{number}: This is not a rename. Write {{"from": …, "to": …, "at": …}} with '
+                f'{path}:{number}: Not a rename. Write {{"from": …, "to": …, "at": …}} with '
                 "an ISO time, or remove the line."
             ) from None
     return renames

@@ -15,9 +15,12 @@ from typing import IO
 from urllib.parse import urlsplit
 
 from wfq.definition.home import Home
-from wfq.ledger import members
+from wfq.ledger import members, renames, taking_in
+from wfq.ledger.claims import read_claims
+from wfq.ledger.file_store import record_abandoned
 from wfq.ledger.members import Role
 from wfq.ledger.store import Store
+from wfq.local import home_state
 from wfq.local.address import Address, publish, serving
 from wfq.local.follower import Follower
 from wfq.local.parts import Part
@@ -117,6 +120,7 @@ def local_fleet(settings: Settings, output: IO[bytes] | None = None) -> Iterator
         program = find_server() if private else ""
         config = Home(settings.home).config() if private else None
         stack.enter_context(serving(settings))
+        home_state.note_fleet(settings)
         watcher = stack.enter_context(contextlib.closing(Watcher()))
 
         url, parts = settings.redis_url, []
@@ -133,11 +137,21 @@ def local_fleet(settings: Settings, output: IO[bytes] | None = None) -> Iterator
             follower, ended = Follower(supervisor.store, settings, config), threading.Event()
             settings.home.mkdir(parents=True, exist_ok=True)
             follower.sync()
+            home_state.apply_pauses(settings, supervisor.store)
             thread = threading.Thread(target=follower.follow, args=(ended,), daemon=True)
             thread.start()
             stack.callback(thread.join)
             stack.callback(ended.set)
+        _take_in(supervisor.store, settings, keep_lines=private)
         yield supervisor
+
+
+def _take_in(store: Store, settings: Settings, *, keep_lines: bool) -> None:
+    """What ran in this home without the fleet. A shared fleet's ledger gets none of its lines."""
+    record_abandoned(settings.ledger)
+    renamed = renames.read_renames(renames.path_beside(settings.ledger))
+    taking_in.take_in_lines(store, settings.ledger, renamed, keep=keep_lines)
+    taking_in.take_in_claims(store, read_claims(settings.ledger.with_name("claims")), renamed)
 
 
 def _end_together(parts: Sequence[Part]) -> None:

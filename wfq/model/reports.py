@@ -12,6 +12,8 @@ from wfq.model.values import Json
 
 Report: TypeAlias = dict[str, Any]  # as `wfq inspect --json` prints it; docs/cli.md has the fields
 
+OUTAGE_SECONDS = 30.0  # how long a wait outlasts a Redis that does not answer
+
 _BLANK_STEP: Report = {
     "status": "pending",
     "attempts": 0,

@@ -10,6 +10,7 @@ from wfq.model.times import format_instant, parse_instant
 from wfq.model.values import Json
 
 MAX_KEY_LENGTH = 512
+ALL_PAUSED = "Every workflow is paused. `wfq resume --all` lifts that."
 
 
 def checked_input(plan: Plan, given: object) -> Json:

@@ -1,0 +1,115 @@
+"""Runs in the command's own process, and the step from there to a fleet."""
+
+import json
+import signal
+import subprocess
+import time
+
+import pytest
+
+from tests.fleet import shell
+from tests.waiting import is_alive, wait_until
+from wfq.model.times import format_instant
+
+
+def lines_of(offline):
+    text = (offline.home.root / ".wfq/runs.jsonl").read_text()
+    return list(map(json.loads, text.splitlines()))
+
+
+def test_a_new_workflow_runs_in_an_empty_folder(offline):
+    offline.home.root.rmdir()
+    assert offline.wfq("new", "hello").returncode == 0
+    done = offline.wfq("run", "hello")
+    assert done.returncode == 0
+    assert "in-process" in done.stderr
+    [line] = offline.json("runs")["runs"]
+    assert offline.json("inspect", line["run_id"][:8])["status"] == "succeeded"
+
+
+@pytest.mark.parametrize("how", ["stop", signal.SIGINT, signal.SIGTERM, signal.SIGKILL])
+def test_a_run_that_is_ended_from_outside_gets_its_line(offline, how):
+    offline.define("w", {"a": offline.noted(gated=True)})
+    runner = offline.spawn("run", "w", "--json", stdout=subprocess.PIPE)
+    [[*_, pid]] = wait_until(offline.notes)
+    [live] = offline.json("runs", "--active")["active"]
+    assert offline.json("inspect", live["run_id"])["status"] == "running"
+    if how == "stop":
+        assert offline.json("stop", live["run_id"][:8])["status"] == "stopped"
+    else:
+        runner.send_signal(how)
+    runner.wait(30)
+    wait_until(lambda: not is_alive(int(pid)))
+    status = "abandoned" if how == signal.SIGKILL else "stopped"
+    assert [line["status"] for line in offline.json("runs")["runs"]] == [status]
+    assert offline.json("wait", live["run_id"], exits=1)["status"] == status
+
+
+def test_up_takes_in_the_keys_and_lines_of_runs_made_without_it(offline):
+    offline.define("old", {"a": offline.noted()})
+    first = offline.json("run", "old", "--occurrence", "here")["run_id"]
+    assert offline.json("run", "old", "--occurrence", "here", exits=1)["run_id"] == first
+    when = format_instant(time.time_ns() // 1_000_000)
+    foreign = {"schema": 1, "run_id": "f0", "workflow": "old", "occurrence_key": "there"}
+    foreign |= {"status": "succeeded", "started_at": when, "finished_at": when}
+    with (offline.home.root / ".wfq/runs.jsonl").open("a") as ledger:
+        ledger.write(json.dumps(foreign) + "\n")
+    offline.json("rename", "old", "new")
+
+    expected = [first, "f0"]
+    for _ in range(2):
+        up, _ = offline.up("--no-flower")
+        for key, run_id in (("here", first), ("there", "f0")):
+            assert offline.json("run", "new", "--occurrence", key, exits=1)["run_id"] == run_id
+        assert offline.json("inspect", "f0")["status"] == "succeeded"
+        expected.append(offline.json("run", "new")["run_id"])
+        assert [line["run_id"] for line in offline.json("runs", "new")["runs"]] == expected[::-1]
+        up.terminate()
+        up.wait(30)
+        assert [line["run_id"] for line in lines_of(offline)] == expected
+
+        refusal = offline.json("run", "new", "--occurrence", f"fresh{len(expected)}", exits=1)
+        assert "has had a fleet" in refusal["error"]
+        expected.append(offline.json("run", "new")["run_id"])
+    assert len(offline.notes()) == len(expected) - 1
+
+
+def test_a_pause_with_no_fleet_holds_here_and_for_the_next_up(offline):
+    offline.define("w")
+    offline.json("pause", "--all")
+    assert offline.json("run", "w", exits=1)["refused"] == "paused"
+    up, _ = offline.up("--no-flower")
+    assert offline.json("run", "w", exits=1)["refused"] == "paused"
+    offline.json("pause", "w")
+    up.terminate()
+    up.wait(30)
+
+    offline.json("resume", "--all")
+    offline.json("resume", "w")
+    offline.up("--no-flower")
+    status = offline.json("status")
+    assert (status["all_paused"], status["paused"]) == (False, [])
+
+
+def test_emit_runs_its_targets_here(offline):
+    listens = {"triggers": [{"type": "event", "name": "order.paid"}], "queue_size": 5}
+    offline.define("echo", {"a": shell("cat")}, **listens)
+    offline.define("off", enabled=False, **listens)
+    offline.define("deaf")
+    for status in ("started", "duplicate"):
+        reply = offline.json("emit", "order.paid", "--input", "7", "--id", "e1")
+        assert [(t["workflow"], t["status"]) for t in reply["targets"]] == [
+            ("echo", status),
+            ("off", "paused"),
+        ]
+    [line] = lines_of(offline)
+    assert (line["trigger"], line["occurrence_key"]) == ("event", "event:order.paid:e1")
+
+
+@pytest.mark.parametrize("with_up", [False, True])
+def test_a_trigger_that_cannot_fire_yet_does_not_stop_a_run_by_hand(offline, with_up):
+    offline.define("first")
+    offline.define("second", triggers=[{"type": "after", "workflow": "first"}], queue_size=1)
+    if with_up:
+        offline.up("--no-flower")
+    assert offline.json("run", "second")["success"]

@@ -1,0 +1,70 @@
+"""`wfq emit`: start an event's workflows, on the fleet or else here, one after another."""
+
+from argparse import Namespace
+from dataclasses import asdict
+
+from wfq.cli.connection import open_store
+from wfq.cli.here import check_key_is_ours, run_here
+from wfq.cli.inputs import read_input
+from wfq.cli.output import Reply, say, table
+from wfq.client import events
+from wfq.client.events import Emission, Target
+from wfq.client.starting import Request
+from wfq.definition.format.triggers import EventTrigger
+from wfq.definition.home import Home
+from wfq.definition.validate import validate
+from wfq.ledger.bundles import Bundles
+from wfq.local.address import find_fleet
+from wfq.model.errors import Refused
+from wfq.model.settings import Settings
+from wfq.model.values import Json
+
+
+def emit(args: Namespace) -> Reply:
+    settings, value = Settings.read(args.dir), read_input(args.input)
+    if address := find_fleet(settings):
+        store = open_store(address)
+        emission = events.emit(store, Bundles(store), args.event, value, args.id)
+    else:
+        emission = _emit_here(settings, args.event, value, args.id)
+    targets = emission.targets
+    data = {"event": args.event, "event_id": emission.id, "targets": list(map(asdict, targets))}
+    text = table((each.workflow, each.status, each.run_id, each.error) for each in targets)
+    nobody = f"No workflow has an enabled trigger for {args.event}."
+    if errors := [f"{each.workflow}: {each.error}" for each in targets if each.error]:
+        return Reply({**data, "error": "\n".join(errors)}, text, ok=False)
+    return Reply(data, text or nobody)
+
+
+def _emit_here(settings: Settings, event: str, value: Json, given_id: str | None) -> Emission:
+    event_id, key = events.event_key(event, given_id)
+    if given_id is not None:
+        check_key_is_ours(settings, "--id")
+    home = Home(settings.home)
+    config, targets = home.config(), []
+    for name in home.names():
+        verdict = validate(home, home.path_of(name), config)
+        if (draft := verdict.draft) is None:
+            say(f"{name} cannot be read, so whether it waits for {event} is unknown.")
+        elif not any(t.enabled and t.name == event for _, t in draft.triggers_of(EventTrigger)):
+            continue
+        elif not draft.top.enabled:
+            targets.append(Target(name, "paused"))
+        else:
+            try:
+                report = run_here(settings, verdict, config, Request(value, key, "event")).data
+                error = None if report["success"] else str(report["error"])
+                targets.append(Target(name, "started", str(report["run_id"]), error))
+                if report["status"] == "stopped":
+                    break
+            except Refused as refusal:
+                targets.append(_refused(name, refusal))
+    return Emission(event_id, targets)
+
+
+def _refused(name: str, refusal: Refused) -> Target:
+    if refusal.reason == "duplicate-occurrence":
+        return Target(name, "duplicate", refusal.run_id)
+    if refusal.reason == "paused":
+        return Target(name, "paused")
+    return Target(name, "refused", error=str(refusal))

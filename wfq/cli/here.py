@@ -1,0 +1,50 @@
+"""Running a workflow in this process, when there is no fleet."""
+
+import threading
+
+from wfq.cli.output import Reply, say
+from wfq.cli.watching import watch
+from wfq.client.starting import Request
+from wfq.definition.validate import Verdict
+from wfq.local import home_state
+from wfq.local.elsewhere import stop_request
+from wfq.local.in_process import start_in_process
+from wfq.model.config import Config
+from wfq.model.errors import Refused
+from wfq.model.requests import ALL_PAUSED
+from wfq.model.settings import Settings
+from wfq.model.signals import on_stop_signal
+
+_POLL_SECONDS = 0.2
+
+
+def check_key_is_ours(settings: Settings, flag: str) -> None:
+    if home_state.has_had_fleet(settings):
+        raise Refused(
+            "not-runnable",
+            f"This home has had a fleet, and only that fleet knows which keys it used. Start it "
+            f"with `wfq up` or name it in WFQ_REDIS_URL, or run without {flag}.",
+        )
+
+
+def run_here(settings: Settings, verdict: Verdict, config: Config, request: Request) -> Reply:
+    """Ctrl-C, SIGTERM and `wfq stop` all stop the run, which is then recorded."""
+    if home_state.is_all_paused(settings):
+        raise Refused("paused", ALL_PAUSED)
+    run = start_in_process(
+        settings, verdict, config, request.input, key=request.key, trigger=request.trigger
+    )
+    on_stop_signal(run.stop)
+    asked = stop_request(settings.ledger, run.id)
+
+    def heed_stop_request() -> None:
+        while not run.has_ended(_POLL_SECONDS):
+            if asked.exists():
+                run.stop()
+
+    threading.Thread(target=heed_stop_request, daemon=True).start()
+    say(f"No fleet is running, so {verdict.name} runs in-process.")
+    try:
+        return watch(run)
+    finally:
+        asked.unlink(missing_ok=True)
