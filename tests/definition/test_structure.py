@@ -158,7 +158,7 @@ def test_one_pass_finds_every_issue_with_its_position(desk):
     ("old", "new", "code", "words"),
     [
         ("version: 2", "Version: 2", "unknown-key", "Did you mean version?"),
-        ("version: 2", "version: 1", "invalid-value", "only version 2 is read"),
+        ("version: 2", "version: 3", "invalid-value", "only 1 and 2 are read"),
         ("version: 2", 'version: "2"', "invalid-value", "Write 2, unquoted"),
         ("runs_on: cloud", "runs-on: cloud", "unknown-key", "Did you mean runs_on?"),
         ("name: flow", "name: My Flow", "invalid-value", "lowercase"),
@@ -226,8 +226,3 @@ def test_ceilings_can_be_raised(desk):
     desk.write("wfq.toml", "[ceilings]\nconcurrency = 500")
     assert desk.check(concurrency=500).valid
     assert "ceiling of 500" in desk.check(concurrency=501).issues[0].message
-
-
-def test_a_pipeline_is_told_apart(desk):
-    (issue,) = desk.check_text("name: P_OLD\nactions: [A_DO]\n").issues
-    assert "version 2" in issue.message

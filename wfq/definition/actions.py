@@ -1,33 +1,34 @@
-"""Action packages, as far as their manifests describe them. No implementation is opened."""
+"""Action packages, as far as their manifests describe them. No implementation is opened.
 
-import json
-from dataclasses import dataclass
+A name leads to the host's function, else to the home's folder, else to a built-in package.
+"""
+
+import os
+from dataclasses import dataclass, replace
 from pathlib import Path
 
-from pydantic import Field
-
-from wfq.definition.draft7 import check_schema
-from wfq.definition.format.fields import Distinct, Effects, Part, Text
 from wfq.definition.home import Home
-from wfq.definition.issues import CURLY_QUOTES, Findings, Issue
-from wfq.definition.parts import kind_of, read_part
-from wfq.definition.phrases import as_typed, nearest, quoted
-from wfq.definition.reader import Document, read_yaml
+from wfq.definition.issues import Issue
+from wfq.definition.manifests import ActionManifest, read_json, read_manifest
+from wfq.definition.older.moves import MovedFindings
+from wfq.definition.phrases import as_typed
+from wfq.definition.reader import Document
 from wfq.definition.source import Unreadable, is_file, read_source
-from wfq.definition.structure import report_repeats
-from wfq.model.values import Json, NotJson, parse
+from wfq.model.values import Json
+
+__all__ = [
+    "MANIFEST",
+    "ActionManifest",
+    "ActionPackage",
+    "action_folder",
+    "action_names",
+    "find_action",
+    "is_built_in",
+]
 
 MANIFEST = "action.json"
 
-
-class ActionManifest(Part):
-    name: str | None = None
-    input: Json = True
-    output: Json = True
-    requires: Distinct[Text] = Field(default=[])
-    resources: Distinct[str] = Field(default=[])
-    side_effects: Effects | None = None
-    idempotent: bool = False
+_BUILT_IN = Path(__file__).parents[1] / "builtin" / "actions"
 
 
 @dataclass(frozen=True)
@@ -41,89 +42,80 @@ class ActionPackage:
     errors: list[Issue]
     warnings: list[Issue]
 
+    @property
+    def built_in(self) -> bool:
+        return self.path is not None and self.path.parent == _BUILT_IN
+
+    @property
+    def built_in_files(self) -> dict[str, Path]:
+        """What a bundle takes from wfq itself, by its place in the bundle."""
+        if self.path is None or not self.built_in:
+            return {}
+        return {f"{self.folder}/{file}": self.path / file for file in (MANIFEST, "action.py")}
+
 
 def action_names(home: Home) -> list[str]:
-    packaged = (path.parent.name for path in home.root.glob(f"actions/*/{MANIFEST}"))
+    shelves = (home.root / "actions", _BUILT_IN)
+    packaged = (path.parent.name for shelf in shelves for path in shelf.glob(f"*/{MANIFEST}"))
     return sorted({*packaged, *home.host_actions})
 
 
+def is_built_in(name: str) -> bool:
+    return is_file(_BUILT_IN / name / MANIFEST)
+
+
 def action_folder(home: Home, name: str) -> Path:
-    """Where the package lies on the disk."""
-    return home.root / "actions" / name
+    """Where the package's code lies on the disk, or else where the home would have it."""
+    package = find_action(home, name)
+    return package.path if package and package.path else home.root / "actions" / name
 
 
 def find_action(home: Home, name: str) -> ActionPackage | None:
     if name in home.host_actions:
         return _host_action(name, dict(home.host_actions[name]))
-    folder, place = f"actions/{name}", action_folder(home, name)
-    path = place / MANIFEST
-    if not is_file(path):
-        return None
-    file = as_typed(path)
+    own = home.root / "actions" / name
+    if not is_built_in(name):
+        return _package(own) if is_file(own / MANIFEST) else None
+    if not os.path.lexists(own):
+        return _package(_BUILT_IN / name)
+    package = _package(own)
+    if package.errors or package.implementation:
+        return package
+    return _with_built_in_code(package, own)
+
+
+def _with_built_in_code(package: ActionPackage, own: Path) -> ActionPackage:
+    """A lone copy of a built-in contract, as other tools leave one, overrides no code."""
+    built_in = _package(_BUILT_IN / package.name)
+    contract = {"input", "output", "requires"}
+    copied = package.manifest.model_dump(include=contract)
+    alone = [path.name for path in own.glob("[!.]*")] == [MANIFEST]
+    if not alone or copied != built_in.manifest.model_dump(include=contract):
+        return package
+    mend = f"Write an action.py beside it, or delete {as_typed(own)}."
+    message = f"This repeats a built-in contract and has no code, so the built-in code runs. {mend}"
+    warning = Issue(as_typed(own / MANIFEST), 1, 1, "", "action-unavailable", message, mend)
+    return replace(built_in, manifest=package.manifest, source=package.source, warnings=[warning])
+
+
+def _package(path: Path) -> ActionPackage:
+    name, file = path.name, as_typed(path / MANIFEST)
+    folder = f"actions/{name}"
     try:
-        source, text = read_source(path)
-        document = _read_json(text)
+        source, text = read_source(path / MANIFEST)
+        document = read_json(text)
     except Unreadable as error:
         errors = [error.issue(file)]
-        return ActionPackage(name, folder, place, ActionManifest(), b"", None, errors, [])
-    findings = Findings(file, document.spots)
-    manifest = _read_manifest(name, document, findings)
+        return ActionPackage(name, folder, path, ActionManifest(), b"", None, errors, [])
+    findings = MovedFindings(file, document.spots)
+    manifest = read_manifest(name, document, findings)
+    code = next((each for each in ("action.py", "action.ts") if is_file(path / each)), None)
     errors, warnings = findings.errors, findings.warnings
-    return ActionPackage(name, folder, place, manifest, source, _code(place), errors, warnings)
+    return ActionPackage(name, folder, path, manifest, source, code, errors, warnings)
 
 
 def _host_action(name: str, fields: Json) -> ActionPackage:
-    findings = Findings(f"<host action {name}>", {})
-    manifest = _read_manifest(name, Document(fields), findings)
+    findings = MovedFindings(f"<host action {name}>", {})
+    manifest = read_manifest(name, Document(fields), findings)
     errors, warnings = findings.errors, findings.warnings
     return ActionPackage(name, "", None, manifest, b"", "action.py", errors, warnings)
-
-
-def _code(folder: Path) -> str | None:
-    return next((name for name in ("action.py", "action.ts") if is_file(folder / name)), None)
-
-
-def _read_json(text: str) -> Document:
-    try:
-        json.loads(text)
-    except json.JSONDecodeError as error:
-        mend = "JSON takes double quotes, no comments and no comma after a last entry."
-        if text[error.pos : error.pos + 1] in CURLY_QUOTES:
-            mend = 'Replace the curly quotes with straight ones (").'
-        cause = f"The JSON does not parse: {error.msg.removesuffix(' at').lower()}."
-        raise Unreadable(cause, mend, error.lineno, error.colno) from None
-    except (ValueError, RecursionError):
-        pass  # These have no position, and `parse` has the words for them.
-    try:
-        value = parse(text)
-    except NotJson as error:
-        raise Unreadable(f"The manifest cannot be used: {error}.", "Remove that part.") from None
-    try:
-        document = read_yaml(text.replace("\t", " "))  # Only for positions, which json lacks.
-    except Unreadable:
-        document = Document()
-    document.value = value
-    return document
-
-
-def _read_manifest(name: str, document: Document, findings: Findings) -> ActionManifest:
-    data = document.value
-    if not isinstance(data, dict):
-        cause = f"A manifest is an object, and this file is {kind_of(data)}."
-        findings.error((), "invalid", cause, 'Write { "name": …, "input": …, "output": … }.')
-        return ActionManifest()
-    report_repeats(document, findings)
-    known = ActionManifest.written_keys()
-    absent = [key for key in known if key not in data]
-    # Manifests carry other tools' keys too. But a misspelt side_effects would slip past the gate.
-    for key in data:
-        if key not in known and (near := nearest(key.removesuffix("Schema"), absent, 0.8)):
-            cause = f"The manifest has the unknown key {quoted(key)}."
-            findings.error((key,), "unknown-key", cause, f"Did you mean {near}?", on_key=True)
-    manifest = read_part(ActionManifest, {k: data[k] for k in known if k in data}, (), findings)
-    if manifest.name not in (None, name):
-        cause = f"The manifest's name is {quoted(manifest.name)}, and its folder's is {name}."
-        findings.error(("name",), "name-mismatch", cause, "Make them the same.")
-    check_schema(manifest.input, ("input",), findings)
-    check_schema(manifest.output, ("output",), findings)
-    return manifest

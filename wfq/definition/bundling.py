@@ -24,6 +24,9 @@ def build_bundle(verdict: Verdict, config: Config) -> Bundle:
     # The plan was made from these bytes, whatever an editor has saved since.
     checked = {f"{each.folder}/{MANIFEST}": each.source for each in draft.actions.values()}
     checked[draft.file] = draft.source
+    for package in draft.actions.values():
+        for file, path in package.built_in_files.items():
+            checked.setdefault(file, path.read_bytes())
     files: dict[str, BundleFile] = {}
     contents: dict[str, bytes] = {}
     room = MAX_BYTES

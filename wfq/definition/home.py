@@ -12,7 +12,11 @@ from wfq.model.errors import WfqError
 from wfq.model.values import Json
 
 SUFFIX = ".workflow.yaml"
+PIPELINES = "pipelines"
 
+_PIPELINE_NAME = re.compile(r"P_[A-Za-z0-9_-]+")
+_PIPELINE = re.compile(rf"{PIPELINES}/({_PIPELINE_NAME.pattern})\.yaml")
+_PIPELINE_LOOKALIKE = re.compile(rf"{PIPELINES}/({_PIPELINE_NAME.pattern})\.(?:yml|yaml\.txt)")
 _LOOKALIKE = re.compile(r"(?i)(.+)[._-]workflows?(?:\.ya?ml|\.json)(?:\.txt|\.ya?ml)?")
 
 
@@ -48,14 +52,17 @@ class Home:
         return content, text_of(content)
 
     def names(self) -> list[str]:
-        return sorted(file.removesuffix(SUFFIX) for file in self._files() if file.endswith(SUFFIX))
+        return sorted({name for file in self._files() if (name := name_of(file))})
 
     def path_of(self, name: str) -> Path:
         if not _is_plain(name):
             raise WfqError(
                 f"{name!r} is not a workflow's name. Write one like daily-digest or billing/send."
             )
-        return self.root / (name + SUFFIX)
+        path = self.root / (name + SUFFIX)
+        if _PIPELINE_NAME.fullmatch(name) and not self.is_file(path):
+            return self.root / PIPELINES / f"{name}.yaml"
+        return path
 
     def has(self, name: str) -> bool:
         return _is_plain(name) and self.is_file(self.path_of(name))
@@ -69,7 +76,7 @@ class Home:
             raise WfqError(_ignored(path))
         if self.is_file(path) and path.suffix.lower() in (".yaml", ".yml", ".json"):
             return absolute(path)
-        name = name_or_path.removesuffix(SUFFIX)
+        name = name_of(name_or_path) or name_or_path
         if self.has(name):
             return self.path_of(name)
         raise WfqError(self._not_found(name_or_path, name))
@@ -126,7 +133,7 @@ class Home:
         else:
             missing = f"There is no workflow {name} in {root}."
         for file in sorted(self._files()):
-            if (found := _LOOKALIKE.fullmatch(file)) and found[1] == name and _is_stray(file):
+            if _meant_as(file) == name:
                 return f"{missing} {_ignored(self.root / file)}"
             if file in (f"{name}.yaml", f"{name}.yml"):
                 return f"{missing} If {file} is meant to be it, rename that to {name}{SUFFIX}."
@@ -140,6 +147,13 @@ class Home:
         return f"{missing} A workflow is a file in {root} whose name ends in {SUFFIX}."
 
 
+def name_of(file: str) -> str | None:
+    """The workflow that a home has at this path from its root, if any file there is one."""
+    if file.endswith(SUFFIX):
+        return file.removesuffix(SUFFIX)
+    return found[1] if (found := _PIPELINE.fullmatch(file)) else None
+
+
 def real(path: Path) -> Path:
     """The path with its symbolic links followed. `Path.resolve` would raise on a loop."""
     return Path(os.path.realpath(path))
@@ -150,9 +164,15 @@ def _is_plain(name: str) -> bool:
 
 
 def _is_stray(file: str) -> bool:
-    return not file.endswith(SUFFIX) and _LOOKALIKE.fullmatch(file) is not None
+    return _meant_as(file) is not None
+
+
+def _meant_as(file: str) -> str | None:
+    found = _LOOKALIKE.fullmatch(file) or _PIPELINE_LOOKALIKE.fullmatch(file)
+    return found[1] if found and not name_of(file) else None
 
 
 def _ignored(path: Path) -> str:
-    proper = _LOOKALIKE.sub(rf"\1{SUFFIX}", path.name)
+    found = _LOOKALIKE.fullmatch(path.name)
+    proper = found[1] + SUFFIX if found else f"{path.name.partition('.')[0]}.yaml"
     return f"{as_typed(path)} is ignored until it is renamed to {proper}."

@@ -24,7 +24,9 @@ def files_to_ship(draft: Draft) -> list[str]:
     cargo.add_definition(draft)
     users = {step.uses: name for name, step in draft.steps_of(ActionStep)}
     for package in draft.actions.values():
-        if package.folder:
+        if package.built_in:
+            cargo.files.update(package.built_in_files)
+        elif package.folder:
             place: Place = ("steps", users[package.name], "uses")
             cargo.add_matches(package.folder, draft.home.root, place)
     for index, pattern in enumerate(draft.top.files):

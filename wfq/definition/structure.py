@@ -52,16 +52,12 @@ def _is_version_two(data: Json, findings: Findings) -> bool:
     if not isinstance(data, dict):
         cause = f"A definition is a mapping, and this file is {kind_of(data)}."
         findings.error((), "invalid", cause, "Write version: 2, name, runs_on and steps.")
-    elif "version" not in data and isinstance(data.get("actions"), list):
-        cause = "This is a pipeline, and only definitions of version 2 are read."
-        findings.error((), "invalid", cause, "Write version: 2, with one step for each action.")
-    elif type(data.get("version")) in (int, float) and data["version"] != 2:
-        cause = f"This definition has version {quoted(data['version'])}; only version 2 is read."
-        mend = "Write version: 2."
-        if data["version"] == 1:
-            mend = "Write version: 2, add runs_on, list triggers, and rename output to result."
-        findings.error(("version",), "invalid-value", cause, mend)
-    return not findings.errors
+        return False
+    if type(data.get("version")) in (int, float) and data["version"] != 2:
+        cause = f"This definition has version {quoted(data['version'])}; only 1 and 2 are read."
+        findings.error(("version",), "invalid-value", cause, "Write version: 2.")
+        return False
+    return True
 
 
 def _read_step(name: str, data: Json, findings: Findings) -> Step:

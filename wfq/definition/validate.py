@@ -8,8 +8,10 @@ from dataclasses import dataclass, field
 from pathlib import Path
 
 from wfq.definition.draft import Draft
-from wfq.definition.home import SUFFIX, Home
+from wfq.definition.home import SUFFIX, Home, name_of
 from wfq.definition.issues import Findings, Issue
+from wfq.definition.older.moves import OlderFindings
+from wfq.definition.older.reading import Format, check_name, format_of, read_older
 from wfq.definition.phrases import absolute, as_typed
 from wfq.definition.planning import time_triggers
 from wfq.definition.reader import read_yaml
@@ -32,6 +34,7 @@ class Verdict:
     time_triggers: tuple[TimeTrigger, ...] = ()
     files: tuple[str, ...] = ()  # what its bundle holds, as paths from its home
     draft: Draft | None = field(default=None, repr=False, compare=False)
+    format: Format = "v2"  # as written; the draft is always version 2
 
     @property
     def valid(self) -> bool:
@@ -40,14 +43,18 @@ class Verdict:
 
 def validate(home: Home, path: Path, config: Config) -> Verdict:
     shown, file = as_typed(path), home.place_of(path)
-    name = (file or path.name).removesuffix(SUFFIX)
+    name = name_of(file or path.name) or path.stem
     try:
         source, text = home.read(path)
         document = read_yaml(text)
     except Unreadable as error:
         return Verdict(name, path, [error.issue(shown)])
-    findings = Findings(shown, document.spots)
-    definition = read_definition(document, findings)
+    written = format_of(document.value)
+    findings = (Findings if written == "v2" else OlderFindings)(shown, document.spots)
+    if isinstance(findings, OlderFindings):
+        definition = read_older(document, findings)
+    else:
+        definition = read_definition(document, findings)
     if definition is None:
         return Verdict(name, path, findings.errors)
     if file is None:
@@ -55,11 +62,14 @@ def validate(home: Home, path: Path, config: Config) -> Verdict:
 
     top, steps, triggers = definition.top, definition.steps, definition.triggers
     draft = Draft(home, config, file, source, top, steps, triggers, findings)
+    if written != "v2":
+        check_name(top.name, name_of(file), findings)
+        name = top.name if findings.readable(("name",)) else name
     for rule in RULES:
         rule(draft)
     files = files_to_ship(draft)
     return Verdict(
-        name=file.removesuffix(SUFFIX),
+        name=name_of(file) or name,
         path=path,
         issues=_in_order(findings.errors, shown),
         warnings=_in_order(findings.warnings, shown),
@@ -67,12 +77,14 @@ def validate(home: Home, path: Path, config: Config) -> Verdict:
         time_triggers=() if findings.errors else time_triggers(draft),
         files=tuple(files),
         draft=draft,
+        format=written,
     )
 
 
 def _own_home(home: Home, path: Path, name: str) -> tuple[Home, str]:
     """The home of a file from elsewhere: as many folders up as its name has."""
-    root = path.parents[min(name.count("/"), len(path.parents) - 1)]
+    is_pipeline = not path.name.endswith(SUFFIX) and name_of(f"{path.parent.name}/{path.name}")
+    root = path.parents[min(1 if is_pipeline else name.count("/"), len(path.parents) - 1)]
     return Home(root, home.overlay, home.host_actions), path.relative_to(root).as_posix()
 
 

@@ -1,0 +1,56 @@
+"""`wfq contracts`: how much the actions in use say about their input and output."""
+
+from argparse import Namespace
+
+from wfq.cli.output import Reply, plural, table
+from wfq.definition.actions import ActionPackage
+from wfq.definition.format.steps import ActionStep
+from wfq.definition.home import Home
+from wfq.definition.phrases import listed
+from wfq.definition.specificity import specificity
+from wfq.definition.validate import validate
+from wfq.model.errors import WfqError
+from wfq.model.settings import Settings
+
+
+def contracts(args: Namespace) -> Reply:
+    home = Home(Settings.read(args.dir).home)
+    config = home.config()
+    paths = [home.find(args.workflow)] if args.workflow else map(home.path_of, home.names())
+    users: dict[str, list[str]] = {}
+    packages: dict[str, ActionPackage] = {}
+    unread = []
+    for path in paths:
+        verdict = validate(home, path, config)
+        if (draft := verdict.draft) is None:
+            if args.workflow:
+                raise WfqError("\n".join(map(str, verdict.issues)))
+            unread.append(verdict.name)
+            continue
+        packages |= draft.actions
+        steps = draft.steps_of(ActionStep)
+        used = {s.uses for name, s in steps if draft.findings.readable(("steps", name, "uses"))}
+        for action in used:
+            users.setdefault(action, []).append(verdict.name)
+
+    sides = {action: _sides(packages.get(action)) for action in sorted(users)}
+    vague = [action for action, both in sides.items() if both != ("specific", "specific")]
+    actions = [
+        {"name": action, "input": both[0], "output": both[1], "used_by": users[action]}
+        for action, both in sides.items()
+    ]
+    rows = [(action, *both, listed(users[action])) for action, both in sides.items()]
+    text = table(rows, ("ACTION", "INPUT", "OUTPUT", "USED BY")) if rows else "No action is in use."
+    if vague:
+        text += (
+            f"\n{plural(len(vague), 'action')} without a specific contract: {listed(vague)}. "
+            "Declare the fields under input and output in action.json."
+        )
+    aside = f"Left out as unreadable: {listed(unread)}. See `wfq validate`." if unread else ""
+    return Reply({"actions": actions, "vague": vague, "unread": unread}, text, not vague, aside)
+
+
+def _sides(package: ActionPackage | None) -> tuple[str, str]:
+    if package is None or package.errors:
+        return "unavailable", "unavailable"
+    return specificity(package.manifest.input), specificity(package.manifest.output)
