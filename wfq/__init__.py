@@ -8,17 +8,32 @@ from importlib import import_module
 TYPE_CHECKING = False  # Importing `typing` would slow the start of every action's process.
 if TYPE_CHECKING:
     from wfq.client.client import Client, Run
+    from wfq.ledger.file_store import FileStore
+    from wfq.ledger.local_stores import MemoryStore, Store
+    from wfq.local.host_functions import Action
+    from wfq.local.local_run import LocalRun
+    from wfq.local.runner import Runner
+    from wfq.model.config import Authority
+    from wfq.model.effects import Alert
     from wfq.model.errors import FleetUnavailable, Refused, RunFailed, UnknownRun, WfqError
     from wfq.steps.context import Context
     from wfq.steps.hooks import around_step
 
 __all__ = [
+    "Action",
+    "Alert",
+    "Authority",
     "Client",
     "Context",
+    "FileStore",
     "FleetUnavailable",
+    "LocalRun",
+    "MemoryStore",
     "Refused",
     "Run",
     "RunFailed",
+    "Runner",
+    "Store",
     "UnknownRun",
     "WfqError",
     "around_step",
@@ -27,6 +42,14 @@ __all__ = [
 _MODULES = {
     "Client": "client.client",
     "Run": "client.client",
+    "FileStore": "ledger.file_store",
+    "MemoryStore": "ledger.local_stores",
+    "Store": "ledger.local_stores",
+    "Action": "local.host_functions",
+    "LocalRun": "local.local_run",
+    "Runner": "local.runner",
+    "Authority": "model.config",
+    "Alert": "model.effects",
     "Context": "steps.context",
     "around_step": "steps.hooks",
 }

@@ -22,14 +22,14 @@ class FileStore:
     """Processes may share one. `ledger` is the path of a `runs.jsonl`."""
 
     def __init__(self, ledger: str | Path) -> None:
-        self._ledger = Path(ledger).absolute()
-        self._claims = self._ledger.with_name("claims")
+        self.ledger = Path(ledger).absolute()
+        self._claims = self.ledger.with_name("claims")
         self._held: dict[str, BinaryIO] = {}
 
     def claim(self, run: Mapping[str, Any]) -> str | None:
         known = {name: run[name] for name in Claim.__dataclass_fields__ if name in run}
         claim = Claim(**known, at=parse_instant(run["started_at"]), pid=os.getpid())
-        with _opened(self._ledger) as lines:
+        with _opened(self.ledger) as lines:
             first = self._first_run(lines, claim.workflow, claim.occurrence_key)
             if first is None:
                 self._held[claim.run_id] = claims.take(self._claims, claim)
@@ -37,7 +37,7 @@ class FileStore:
 
     def record(self, run: Mapping[str, Any]) -> None:
         try:
-            with _opened(self._ledger) as lines:
+            with _opened(self.ledger) as lines:
                 lines.append(cast(LedgerLine, run))
                 claims.release(self._claims, run["run_id"])
         finally:
@@ -45,7 +45,7 @@ class FileStore:
                 held.close()
 
     def _first_run(self, lines: LineFile, workflow: str, key: str) -> str | None:
-        renames = read_renames(self._ledger.with_name("renames.jsonl"))
+        renames = read_renames(self.ledger.with_name("renames.jsonl"))
         for line in lines.lines_with("occurrence_key", key):
             if current_name(renames, line.get("workflow", ""), _began(line)) == workflow:
                 return line["run_id"]

@@ -43,9 +43,10 @@ def start_in_process(
                 f"Cannot create {settings.state_dir}: {error.strerror}. "
                 "Name another folder for the ledger with WFQ_STATE_DIR."
             ) from None
-    store, slots = FileStore(settings.ledger), FileSlots(settings.ledger.with_name("slots"))
+    store = FileStore(settings.ledger)
     claim(store, plan, run)
     record_abandoned(settings.ledger)
+    slots = FileSlots(settings.ledger.with_name("slots"))
     return LocalRun(plan, run, _with_executors(valid_draft(verdict).home, plan), store, slots)
 
 

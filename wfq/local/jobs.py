@@ -32,7 +32,7 @@ def performing(home: Home, plan: Plan, execute: Execute) -> Iterator[Perform]:
 
 def _job(home: Home, plan: Plan, run: RunState, dispatch: Dispatch, scratch: Path) -> Job:
     step, root = dispatch.step, home.root
-    if isinstance(work := step.work, Action):
+    if isinstance(work := step.work, Action) and work.name not in home.host_actions:
         place = action_folder(home, work.name)
         if place != root / work.folder:
             root, step = place.parent, replace(step, work=replace(work, folder=place.name))

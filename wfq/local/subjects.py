@@ -1,0 +1,48 @@
+"""The workflows that a test runs: the one that was named, and the children that it calls."""
+
+from dataclasses import dataclass
+
+from wfq.definition.home import Home
+from wfq.definition.phrases import listed
+from wfq.definition.planning import compile_plan
+from wfq.definition.validate import Verdict, validate
+from wfq.local.in_process import valid_draft
+from wfq.model.config import Config
+from wfq.model.plan import Child, Plan, Question, Step
+
+
+@dataclass(frozen=True)
+class Subject:
+    home: Home
+    plan: Plan
+    unrunnable: frozenset[str]  # step ids
+    children: dict[str, "Subject"]  # by step id
+
+    def why_stubbed(self, step: Step) -> str | None:
+        """Why the step may not really run in a test, as the rest of a sentence about it."""
+        if step.gated_effects:
+            return f"has the effect {listed(step.gated_effects)}, so a test never runs it"
+        if isinstance(step.work, Question):
+            return f"is of kind {step.work.kind}, so a test never runs it"
+        if step.id in self.unrunnable and not isinstance(step.work, Child):
+            return "uses an action that wfq cannot run"
+        return None
+
+
+def subject_of(verdict: Verdict, config: Config) -> Subject:
+    """Raises Refused if the workflow, or one that it calls, is not valid."""
+    return _subject(verdict, config, {})
+
+
+def _subject(verdict: Verdict, config: Config, known: dict[str, Subject]) -> Subject:
+    draft = valid_draft(verdict)
+    home, plan = draft.home, compile_plan(draft, config)
+    children = {}
+    for step in plan.steps.values():
+        if isinstance(step.work, Child):  # Validation has ruled out cycles.
+            if (name := step.work.workflow) not in known:
+                known[name] = _subject(validate(home, home.path_of(name), config), config, known)
+            children[step.id] = known[name]
+    paths = (issue.path.split(".") for issue in verdict.unrunnable)
+    unrunnable = frozenset(path[1] for path in paths if path[0] == "steps" and path[1:])
+    return Subject(home, plan, unrunnable, children)
