@@ -1,8 +1,10 @@
 import hashlib
 import json
+import re
 import shlex
 import socket
 import time
+from pathlib import Path
 
 import pytest
 
@@ -346,3 +348,12 @@ def test_a_fleet_that_does_not_answer_stops_an_edit(wfq, monkeypatch):
         address = f"127.0.0.1:{deaf.getsockname()[1]}"
         monkeypatch.setenv("WFQ_REDIS_URL", f"redis://{address}")
         assert address in wfq("pause flow", exits=1)
+
+
+def test_the_manuals_example_runs_as_written(wfq):
+    page = (Path(__file__).parents[2] / "docs/editing.md").read_text()
+    example = page.split("```sh\n")[1].split("```")[0].replace("\\\n", "")
+    for line in example.splitlines():
+        wfq(line.removeprefix("wfq "))
+    assert wfq.data("archive")["triggers"][1]["workflow"] == "morning-digest"
+    assert re.findall(r"^\| `([a-z-]+)`", page, re.MULTILINE) == list(TEMPLATES)

@@ -126,6 +126,7 @@ def test_an_entry_added_anywhere_costs_no_comment_and_goes_without_a_trace(seed)
         ("a: |+\n  x\n\nc: 1\n", "a: |+\n  x\n\nb: 1\nc: 1\n"),
         ("a: | # why\n  x\n  y\nb: 1\n", "a: |- # why\n  p\n  q\nb: 1\n"),
         ("a: |\n  x", "a: x\nb: 1"),
+        ("a: 1\r\nb: 1\nd: 1\r\n", "a: 1\r\nb: 1\nc: 1\nd: 1\r\n"),
         ("a: [k: 1]\n", "a: [{ k: 1, l: 2 }]\n"),
         ("---\n# top\na: 1\n...\n", "---\n# top\na: 1\nb: 2\n...\n"),
         ('{"a":1}', '{"a":1, "b": {"c": "d"}}'),

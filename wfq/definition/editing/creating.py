@@ -13,6 +13,7 @@ from wfq.definition.editing.rewriting import rewrite
 from wfq.definition.editing.templates import DEFAULT, TEMPLATES
 from wfq.definition.format.fields import NAME_PATTERN
 from wfq.definition.home import Home
+from wfq.definition.json_schema import format_schema
 from wfq.definition.phrases import as_typed, choose, quoted
 from wfq.definition.reader import read_yaml
 from wfq.model.errors import WfqError
@@ -21,8 +22,6 @@ SCHEMA_FILE = "workflow.schema.json"
 
 
 def create(home: Home, name: str, template: str = DEFAULT, after: str | None = None) -> Edit:
-    from wfq.definition.json_schema import format_schema
-
     if template not in TEMPLATES:
         raise WfqError(f"There is no template {quoted(template)}. {choose(template, TEMPLATES)}")
     if (template == "after-chain") != (after is not None):
@@ -32,7 +31,7 @@ def create(home: Home, name: str, template: str = DEFAULT, after: str | None = N
     data = {**read_yaml(text).value, "name": name}
     if after is not None:
         upstream = Original.find(home, after)
-        data["triggers"][0]["workflow"] = upstream.name
+        data["triggers"][-1]["workflow"] = upstream.name
         promised = upstream.data(oldest_version=1)
         if promised.get("version") == 2 and "output" in promised:
             data = with_field(data, "input", promised["output"])

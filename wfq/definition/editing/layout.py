@@ -41,7 +41,7 @@ class Layout:
 
     def __init__(self, text: str) -> None:
         self.text = text
-        self.newline = found[0] if (found := re.search("\r\n|\r|\n", text)) else "\n"
+        self._newline = found[0] if (found := re.search("\r\n|\r|\n", text)) else "\n"
         self._lines = [0, *(found.end() for found in _BREAK.finditer(text)), len(text)]
         self._next: Any = _Parser(text).get_event
         while not isinstance(event := self._next(), yaml.CollectionStartEvent):
@@ -49,13 +49,18 @@ class Layout:
         self.root = self._node(event)
 
     def line_start(self, at: int) -> int:
-        return max(self.text.rfind("\n", 0, at), self.text.rfind(self.newline[-1], 0, at)) + 1
+        return max(self.text.rfind("\n", 0, at), self.text.rfind(self._newline[-1], 0, at)) + 1
 
     def line_end(self, at: int) -> int:
         return found.start() if (found := _BREAK.search(self.text, at)) else len(self.text)
 
     def next_line(self, at: int) -> int:
         return found.end() if (found := _BREAK.search(self.text, at)) else len(self.text)
+
+    def newline_at(self, at: int) -> str:
+        """How this line ends, since a file may mix its line ends."""
+        written = self.text[self.line_end(at) : self.next_line(at)]
+        return written if written in ("\n", "\r\n") else self._newline
 
     def before(self, at: int) -> str:
         return self.text[self.line_start(at) : at]

@@ -1,6 +1,7 @@
 """The cuts that replace, add or drop one entry and leave the text around it alone."""
 
 import re
+from collections.abc import Sequence
 from typing import NamedTuple
 
 from wfq.definition.editing.fragments import Manner
@@ -74,7 +75,7 @@ class Splicer:
         end, comma = near.node.end, self._comma_after(near)
         last = end if comma is None else comma + 1
         if not spread or not _NOTHING_MORE.fullmatch(layout.after(last)):
-            return [Splice(end, end, ", " + self._joined([*lines], near))]
+            return [Splice(end, end, ", " + self._joined(lines, near))]
         at, text = layout.line_end(last), self._joined(["", *lines], near)
         if comma is None:
             return [Splice(end, at, f",{self._text[end:at]}{text}")]
@@ -102,11 +103,11 @@ class Splicer:
         at = self._layout.past_gap(entry.node.end)
         return at if self._text[at] == "," else None
 
-    def _joined(self, lines: list[str] | list[str | None], like: Entry) -> str:
+    def _joined(self, lines: Sequence[str | None], like: Entry) -> str:
         """Lines that start at an entry's column. None stands for the margin of what follows."""
         margin = re.sub(r"\S", " ", self._layout.before(like.start))
         rest = (margin if line is None else line and margin + line for line in lines[1:])
-        return self._layout.newline.join([lines[0] or "", *rest])
+        return self._layout.newline_at(like.node.end).join([lines[0] or "", *rest])
 
     def _whole_lines(self, start: int, end: int) -> Splice:
         layout = self._layout
