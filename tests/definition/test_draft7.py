@@ -2,8 +2,11 @@ import json
 
 import pytest
 
+from wfq.definition.bundling import build_bundle
 from wfq.definition.draft7 import check_schema
 from wfq.definition.issues import Findings
+from wfq.model.config import Config
+from wfq.model.schemas import Schema
 
 
 def findings_of(schema):
@@ -78,15 +81,19 @@ def test_a_constraint_that_checks_nothing_draws_a_warning(schema, words):
     assert words in warning.message
 
 
-def test_the_draft_7_suite_is_accepted_but_for_ids_and_external_references(samples):
-    accepted = 0
+def test_the_draft_7_suite_has_its_verdicts_as_workflow_inputs(desk, samples):
+    judged, wrong = 0, []
     for path in (samples / "json-schema-draft7").glob("*.json"):
         for group in json.loads(path.read_text()):
-            errors = findings_of(group["schema"]).errors
-            accepted += not errors
-            if errors:
-                named = [
-                    each for each in errors if "$id" in each.path or "external" in each.message
-                ]
-                assert named, (path.name, group["description"], errors)
-    assert accepted > 200
+            verdict = desk.check(input=group["schema"])
+            if not verdict.valid:
+                named = (i for i in verdict.issues if "$id" in i.message or "external" in i.message)
+                assert any(named), (path.name, group["description"], verdict.issues)
+                continue
+            schema = Schema(build_bundle(verdict, Config()).plan.input_schema)
+            for case in group["tests"]:
+                judged += 1
+                if (schema.misfit(case["data"], "input") is None) != case["valid"]:
+                    wrong.append((path.name, group["description"], case["description"]))
+    assert wrong == []
+    assert judged > 800

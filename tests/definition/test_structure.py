@@ -74,7 +74,8 @@ steps:
 @pytest.fixture
 def furnished(desk):
     desk.write("guide.md")
-    desk.write("wfq.toml", '[authorities.payments]\nworkflows = ["flow"]\neffects = ["money"]')
+    grant = '[authorities.payments]\nworkflows = ["flow"]\neffects = ["money"]'
+    desk.write("wfq.toml", f'{grant}\n[callers.triage]\nlane = "sol"')
     desk.action()
     desk.check(name="other")
     return desk

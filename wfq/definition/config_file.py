@@ -2,16 +2,25 @@
 
 import os
 import re
-import tomllib
 from collections.abc import Callable, Collection
 from dataclasses import fields
+from functools import partial
 from pathlib import Path
 from typing import Any
 
 from wfq.definition.issues import CURLY_QUOTES
 from wfq.definition.phrases import as_typed, choose, listed, nearest, quoted
 from wfq.definition.source import Unreadable, read_source
-from wfq.model.config import Authority, Ceilings, Config, Periods, Retention
+from wfq.model.config import (
+    BUILT_IN_LANES,
+    Authority,
+    Caller,
+    Ceilings,
+    Config,
+    Lane,
+    Periods,
+    Retention,
+)
 from wfq.model.errors import WfqError
 from wfq.model.times import DAY, SECOND, format_duration, parse_duration
 
@@ -27,12 +36,15 @@ _SHORTEST = {
     "periods.silent_after": 500,
 }
 _HIGHEST_CEILING = 1_000_000_000
+_MODES = ("shadow", "live")
 
 
 def read_config(path: Path) -> Config:
     """The defaults if there is no file. Raises WfqError with a line for each mistake."""
     if not os.path.lexists(path):
         return Config()
+    import tomllib  # Slow to import, and many homes have no such file.
+
     file = as_typed(path)
     try:
         text = read_source(path)[1]
@@ -60,12 +72,26 @@ class _Reading:
     def config(self, document: dict[str, Any]) -> Config:
         tables = self._table(document, "", _names(Config))
         grants = self._table(tables.get("authorities", {}), "authorities", None)
+        lanes = self._table(tables.get("lanes", {}), "lanes", None)
+        callers = self._table(tables.get("callers", {}), "callers", None)
         return Config(
             periods=Periods(**self._settings(tables, "periods", Periods, _duration)),
             retention=Retention(**self._settings(tables, "retention", Retention, _duration)),
             ceilings=Ceilings(**self._settings(tables, "ceilings", Ceilings, _ceiling)),
             authorities={name: self._authority(name, grants) for name in sorted(grants)},
+            lanes={name: self._lane(name, lanes) for name in sorted(lanes)},
+            callers={name: self._caller(name, callers, lanes) for name in sorted(callers)},
         )
+
+    def _lane(self, name: str, lanes: dict[str, Any]) -> Lane:
+        return Lane(**self._settings(lanes, name, Lane, _text, "lanes."))
+
+    def _caller(self, name: str, callers: dict[str, Any], lanes: Collection[str]) -> Caller:
+        known = dict.fromkeys((*BUILT_IN_LANES, *lanes))
+        found = self._settings(callers, name, Caller, partial(_judging, known), "callers.")
+        if isinstance(callers[name], dict) and not nearest("lane", callers[name]):
+            self.mistakes.append(f'callers.{name} lacks lane. Add one, such as lane = "openaiLow".')
+        return Caller(**{"lane": "", **found})
 
     def _authority(self, name: str, grants: dict[str, Any]) -> Authority:
         found = self._settings(grants, name, Authority, _covered, "authorities.")
@@ -129,6 +155,23 @@ def _ceiling(place: str, written: Any) -> int:
             "Write one with no quotes."
         )
     return written
+
+
+def _text(place: str, written: Any) -> str:
+    if not isinstance(written, str) or not written.strip():
+        raise ValueError(f"{quoted(written)} is not a name. Write one in quotes.")
+    return written
+
+
+def _judging(lanes: Collection[str], place: str, written: Any) -> str | float:
+    if place.endswith(".threshold"):
+        if type(written) not in (int, float) or not 0 <= written <= 1:
+            raise ValueError(f"{quoted(written)} is not a probability. Write a number from 0 to 1.")
+        return float(written)
+    noun, known = ("mode", _MODES) if place.endswith(".mode") else ("lane", lanes)
+    if (name := _text(place, written)) not in known:
+        raise ValueError(f"{quoted(name)} is not a {noun}. {choose(name, known)}")
+    return name
 
 
 def _covered(place: str, written: Any) -> tuple[str, ...]:

@@ -90,6 +90,24 @@ def pointer(reference: str) -> list[str] | None:
     return [key.replace("~1", "/").replace("~0", "~") for key in unquote(reference).split("/")[1:]]
 
 
+def metaschema(itself: Json) -> dict[str, Json]:
+    """The schema of schemas, for an editor. `itself` is a reference to where it will be put."""
+    names, several = {"type": "array", "items": {"type": "string"}}, {"type": "array"}
+    keywords: dict[str, Json] = {word: {} for word in _KEYWORDS}
+    keywords |= dict.fromkeys((*_ONE_SCHEMA, *_ON_THE_SAME_VALUE), itself)
+    keywords |= dict.fromkeys(_LISTS, several | {"items": itself, "minItems": 1})
+    keywords |= {word: {"type": "object", "additionalProperties": itself} for word in _MAPPINGS}
+    keywords["dependencies"]["additionalProperties"] = {"anyOf": [itself, names]}
+    keywords |= {
+        "type": {"anyOf": [{"enum": list(TYPES)}, several | {"items": {"enum": list(TYPES)}}]},
+        "items": {"anyOf": [itself, several | {"items": itself}]},
+        "required": names,
+        "enum": several,
+        "format": {"type": "string", "examples": list(FORMATS)},
+    }
+    return {"type": ["object", "boolean"], "properties": keywords, "additionalProperties": False}
+
+
 class _Check:
     def __init__(self, root: Place, findings: Findings) -> None:
         self._root = root

@@ -4,6 +4,8 @@ from dataclasses import dataclass, field
 
 from wfq.model.times import DAY, HOUR, MINUTE, SECOND
 
+BUILT_IN_LANES = ("openaiLow", "openaiMedium", "sol", "astra")
+
 
 @dataclass(frozen=True)
 class Periods:
@@ -40,8 +42,26 @@ class Authority:
 
 
 @dataclass(frozen=True)
+class Lane:
+    """A name by which steps ask for a model."""
+
+    model: str = ""
+
+
+@dataclass(frozen=True)
+class Caller:
+    """The owner of a judgment's question. In shadow mode, a step's fallback is its answer."""
+
+    lane: str
+    threshold: float = 0.5
+    mode: str = "shadow"
+
+
+@dataclass(frozen=True)
 class Config:
     periods: Periods = Periods()
     retention: Retention = Retention()
     ceilings: Ceilings = Ceilings()
     authorities: dict[str, Authority] = field(default_factory=dict)
+    lanes: dict[str, Lane] = field(default_factory=dict)
+    callers: dict[str, Caller] = field(default_factory=dict)

@@ -9,6 +9,8 @@ from functools import lru_cache
 from wfq.definition.draft7 import check_schema
 from wfq.definition.home import Home
 from wfq.definition.issues import Findings
+from wfq.definition.older.moves import OlderFindings
+from wfq.definition.older.reading import format_of, lift
 from wfq.definition.reader import read_yaml
 from wfq.definition.source import Unreadable
 from wfq.model.values import Json
@@ -80,8 +82,10 @@ class Neighbours:
 @lru_cache(maxsize=2048)
 def _outline(text: str) -> Outline:
     data = read_yaml(text).value
-    if not isinstance(data, dict) or data.get("version") != 2:
+    if not isinstance(data, dict):
         return Outline()
+    if format_of(data) != "v2":
+        data = lift(data, OlderFindings("", {}))
     written = (data.get(key, True) for key in ("input", "output"))
     taken, given = (each if check_schema(each, (), Findings("", {})) else True for each in written)
     links = {section: _named_in(data.get(section)) for section in ("triggers", "steps")}

@@ -4,6 +4,7 @@ from dataclasses import dataclass
 from functools import lru_cache
 from typing import Literal
 
+from wfq.definition.actions import MANIFEST
 from wfq.definition.draft import Draft
 from wfq.definition.format.steps import ActionStep, WorkflowStep
 from wfq.definition.issues import Findings, Place
@@ -28,8 +29,10 @@ class Side:
             file, text = as_typed(draft.home.path_of(other)), draft.neighbours.outline(other).text
         elif isinstance(step, ActionStep):
             other, package = step.uses, draft.actions[step.uses]
-            file, text = f"{package.folder}/action.json", package.source.decode("utf-8-sig")
-            text = text.replace("\t", " ")
+            if package.path is None:
+                return f"the {self.key} schema of the host's {other}"
+            file = as_typed(package.path / MANIFEST)
+            text = package.source.decode("utf-8-sig").replace("\t", " ")
         else:
             line = _line(draft.findings, ("steps", self.step, *place) if self.step else place)
             return f"{self.step or 'the workflow'}'s {self.key} schema (line {line})"

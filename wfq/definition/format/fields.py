@@ -1,17 +1,19 @@
 """The kinds of field that the parts of a definition share."""
 
 import re
-from typing import Annotated, ClassVar, Literal, TypeVar
+from collections.abc import Callable
+from typing import Annotated, Any, ClassVar, Literal, TypeVar
 
 from pydantic import (
-    AfterValidator,
     BaseModel,
     BeforeValidator,
     ConfigDict,
     Field,
     ValidationInfo,
+    WithJsonSchema,
     field_validator,
 )
+from pydantic_core import core_schema
 
 from wfq.definition.phrases import quoted
 from wfq.model.times import DAY, parse_duration
@@ -52,13 +54,41 @@ class Part(BaseModel):
         return [field.alias or name for name, field in cls.model_fields.items()]
 
 
-def shaped(pattern: str, noun: str, mend: str) -> AfterValidator:
+class Check:
+    """A test of a field's value, and the keywords that say the same to an editor."""
+
+    def __init__(self, test: Callable[[Any], Any], **keywords: Json) -> None:
+        self._test = test
+        self._keywords = keywords
+
+    def __get_pydantic_core_schema__(self, source: Any, handler: Any) -> Any:
+        return core_schema.no_info_after_validator_function(self._test, handler(source))
+
+    def __get_pydantic_json_schema__(self, schema: Any, handler: Any) -> Any:
+        return handler(schema) | self._keywords
+
+
+class _OrJustOne:
+    """Lets a list of one entry be written as that entry."""
+
+    def __get_pydantic_core_schema__(self, source: Any, handler: Any) -> Any:
+        return core_schema.no_info_before_validator_function(
+            lambda value: value if isinstance(value, list) else [value], handler(source)
+        )
+
+    def __get_pydantic_json_schema__(self, schema: Any, handler: Any) -> Any:
+        several = handler(schema)
+        return {"anyOf": [several["items"], several]}
+
+
+def shaped(pattern: str, noun: str, mend: str) -> Check:
     def check(text: str) -> str:
         if not re.fullmatch(pattern, text):
-            raise Mistake("invalid-value", f"is {quoted(text)}, which is not {noun}.", mend)
+            shown = re.sub(r"(?s)=.+", "=…", text)  # In NAME=value, the value may be a secret.
+            raise Mistake("invalid-value", f"is {quoted(shown)}, which is not {noun}.", mend)
         return text
 
-    return AfterValidator(check)
+    return Check(check, pattern=f"^{pattern}$")
 
 
 def _distinct(items: list[str]) -> list[str]:
@@ -100,17 +130,17 @@ def _milliseconds(written: Json) -> int:
 
 NAME_PATTERN = r"[a-z0-9][a-z0-9-]{0,63}(/[a-z0-9][a-z0-9-]{0,63}){0,7}"
 
-Distinct = Annotated[list[_Item], AfterValidator(_distinct)]
+Distinct = Annotated[list[_Item], Check(_distinct, uniqueItems=True)]
 OneOrMore = Annotated[
     list[_Item],
     Field(min_length=1),
-    AfterValidator(_distinct),
-    BeforeValidator(lambda value: value if isinstance(value, list) else [value]),
+    Check(_distinct, uniqueItems=True),
+    _OrJustOne(),
 ]
 
-Text = Annotated[str, AfterValidator(_not_blank)]
-Argument = Annotated[str, AfterValidator(_without_nul)]
-FileName = Annotated[Text, AfterValidator(_without_nul)]
+Text = Annotated[str, Check(_not_blank, pattern=r"\S")]
+Argument = Annotated[str, Check(_without_nul)]
+FileName = Annotated[Text, Check(_without_nul)]
 WorkflowName = Annotated[
     str,
     shaped(
@@ -119,13 +149,17 @@ WorkflowName = Annotated[
         "Use up to 64 lowercase letters, digits and hyphens, with a / after each folder.",
     ),
 ]
-Duration = Annotated[int, BeforeValidator(_milliseconds)]
+Duration = Annotated[
+    int, BeforeValidator(_milliseconds), WithJsonSchema({"type": "string", "pattern": "[0-9]"})
+]
 Timeout = Annotated[int, Field(ge=1, le=DAY)]
 Delay = Annotated[int, Field(ge=0, le=DAY)]
 Retries = Annotated[int, Field(ge=0, le=10)]
 OnError = Literal["stop", "continue"]
-Lane = Literal["openaiLow", "openaiMedium", "sol", "astra"]
 Effect = Literal["none", "read", "write", "outbound", "money", "deploy"]
 Effects = Annotated[
-    list[Effect], Field(min_length=1), AfterValidator(_distinct), AfterValidator(_none_alone)
+    list[Effect],
+    Field(min_length=1),
+    Check(_distinct, uniqueItems=True),
+    Check(_none_alone, **{"if": {"contains": {"const": "none"}}, "then": {"maxItems": 1}}),
 ]

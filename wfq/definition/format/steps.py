@@ -11,7 +11,6 @@ from wfq.definition.format.fields import (
     Duration,
     Effects,
     FileName,
-    Lane,
     OneOrMore,
     OnError,
     Part,
@@ -119,13 +118,13 @@ class CommandStep(TypedStep):
 
 class ModelStep(PromptedStep):
     kind: Literal["model"]
-    lane: Lane
+    lane: Text
     output: Json
 
 
 class AgentStep(PromptedStep):
     kind: Literal["agent"]
-    lane: Lane
+    lane: Text
     output: Json
     tools: Distinct[Text] = Field(default=[])
     sandbox: Literal["read-only", "workspace-write"] = "read-only"

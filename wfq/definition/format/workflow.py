@@ -9,7 +9,6 @@ from wfq.definition.format.fields import (
     Distinct,
     Duration,
     FileName,
-    Lane,
     OneOrMore,
     OnError,
     Part,
@@ -37,7 +36,7 @@ class Defaults(Part):
 
 class Evaluate(Part):
     criteria: FileName
-    lane: Lane
+    lane: Text
     sample_rate: Annotated[float, Field(ge=0, le=1)]
     min_runs: Annotated[int, Field(ge=0)] | None = None
 

@@ -10,12 +10,14 @@ from wfq.definition.rules import (
     needs,
     policy,
     references,
+    secrets,
     slips,
     times,
     types,
 )
 
 RULES: tuple[Callable[[Draft], None], ...] = (
+    secrets.literals_hold_no_secret,  # first, so that no other rule quotes one
     policy.name_matches_file,
     policy.limits_are_under_ceilings,
     policy.retry_fields_agree,
@@ -33,6 +35,8 @@ RULES: tuple[Callable[[Draft], None], ...] = (
     times.instants_parse,
     lookups.actions_exist,
     lookups.prompts_exist,
+    lookups.lanes_exist,
+    lookups.callers_exist,
     lookups.criteria_exist,
     lookups.sop_resolves,
     lookups.secrets_are_names,
@@ -40,6 +44,7 @@ RULES: tuple[Callable[[Draft], None], ...] = (
     links.linked_workflows_exist,
     links.links_form_no_cycle,
     effects.commands_declare_effects,
+    effects.commands_do_as_declared,
     effects.authorities_exist,
     effects.effects_are_approved,
     effects.principal_is_pinned,

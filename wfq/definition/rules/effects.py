@@ -9,6 +9,8 @@ from wfq.definition.format.steps import CommandStep, Step
 from wfq.definition.issues import Place
 from wfq.definition.mappings import references_in
 from wfq.definition.phrases import listed, quoted
+from wfq.definition.rules.commands.programs import programs_in
+from wfq.definition.rules.commands.signatures import signature_of
 from wfq.model.references import reference_in
 from wfq.model.values import Json
 
@@ -27,6 +29,23 @@ def commands_declare_effects(draft: Draft) -> None:
                 f"{name} runs a command and does not say what that affects.",
                 "Add side_effects: [none], or list read, write, outbound, money or deploy.",
             )
+
+
+def commands_do_as_declared(draft: Draft) -> None:
+    for name, step in draft.steps_of(CommandStep):
+        if not draft.findings.readable(("steps", name, "side_effects")):
+            continue
+        declared = set(step.side_effects or ())
+        found = (signature_of(*program) for program in programs_in(step.argv))
+        for label, effects in dict.fromkeys(filter(None, found)):
+            # A send to the owner needs no approval, so it cannot stand for a push.
+            if declared.isdisjoint(effects[:1] if step.recipient else effects):
+                draft.findings.error(
+                    ("steps", name, "argv"),
+                    "undeclared-side-effect",
+                    f"{name} runs {label}, and does not declare the effect {effects[0]}.",
+                    f"Add {effects[0]} to its side_effects, with the approval that this needs.",
+                )
 
 
 def authorities_exist(draft: Draft) -> None:

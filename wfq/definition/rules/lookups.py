@@ -1,4 +1,4 @@
-"""Names that must lead somewhere: to actions, files, secrets and resources."""
+"""Names that must lead somewhere: to actions, lanes, callers, files, secrets and resources."""
 
 import os
 import re
@@ -6,11 +6,12 @@ from pathlib import Path
 
 from wfq.definition.actions import MANIFEST, action_names
 from wfq.definition.draft import Draft
-from wfq.definition.format.steps import ActionStep, PromptedStep
+from wfq.definition.format.steps import ActionStep, AgentStep, JudgmentStep, ModelStep, PromptedStep
 from wfq.definition.home import real
 from wfq.definition.issues import Place, dotted
-from wfq.definition.phrases import as_typed, quoted
+from wfq.definition.phrases import as_typed, listed, quoted
 from wfq.definition.source import is_file
+from wfq.model.config import BUILT_IN_LANES
 
 _SECRET = re.compile(r"[A-Z_][A-Z0-9_]{0,127}")
 _CLOUD_RESOURCE = re.compile(r"(?:d1|queue|do|r2):[A-Za-z0-9_][A-Za-z0-9._-]*")
@@ -51,6 +52,32 @@ def prompts_exist(draft: Draft) -> None:
         elif not step.prompt and findings.readable(place):
             cause, mend = f"{name} has no prompt.", "Add prompt or prompt_file."
             findings.error(("steps", name, "prompt"), "missing-field", cause, mend)
+
+
+def lanes_exist(draft: Draft) -> None:
+    lanes: dict[Place, str] = {
+        ("steps", name, "lane"): step.lane
+        for name, step in draft.steps.items()
+        if isinstance(step, ModelStep | AgentStep)
+    }
+    if draft.top.evaluate:
+        lanes["evaluate", "lane"] = draft.top.evaluate.lane
+    known = dict.fromkeys((*BUILT_IN_LANES, *draft.config.lanes))
+    for place, lane in lanes.items():
+        if lane not in known:
+            mend = f"Use {listed(known, 'or')}, or add [lanes.{lane}] to wfq.toml."
+            cause = f"{dotted(place)} is {quoted(lane)}, and there is no such lane."
+            mend = draft.findings.suggest(lane, known, mend)
+            draft.findings.error(place, "invalid-value", cause, mend)
+
+
+def callers_exist(draft: Draft) -> None:
+    for name, step in draft.steps_of(JudgmentStep):
+        if step.caller and step.caller not in draft.config.callers:
+            cause = f"{name} names the caller {quoted(step.caller)}, which is not in wfq.toml."
+            mend = f"Add [callers.{step.caller}] there, with its lane."
+            mend = draft.findings.suggest(step.caller, draft.config.callers, mend)
+            draft.findings.error(("steps", name, "caller"), "unknown-caller", cause, mend)
 
 
 def criteria_exist(draft: Draft) -> None:

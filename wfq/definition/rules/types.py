@@ -26,9 +26,10 @@ def connections_fit(draft: Draft) -> None:
     for each in connections_of(draft):
         if each.verdict != "mismatch":
             continue
-        around = (dotted(each.place[:depth]) for depth in range(len(each.place) + 1))
+        shown = _as_written(draft, each.place, "")[0]
+        around = (dotted(shown[:depth]) for depth in range(len(shown) + 1))
         if each.fit is NO_PLACE and not reported.isdisjoint(around):
-            continue
+            continue  # The mapping around it does not fit, which has been said.
         sides = ((each.giver, each.fit.source), (each.taker, each.fit.target))
         schemas = [side.in_words(draft, within) for side, within in sides if side]
         mend = f"Change {' or '.join(schemas if each.giver else ['the reference', *schemas])}."

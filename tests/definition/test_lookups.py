@@ -1,0 +1,62 @@
+import pytest
+
+from wfq.model.config import Caller, Lane
+from wfq.model.errors import WfqError
+
+TABLES = """
+[lanes.local]
+model = "small"
+[callers.triage]
+lane = "local"
+threshold = 0.8
+mode = "live"
+[callers.trial]
+lane = "sol"
+"""
+STEPS = {
+    "a": {"kind": "model", "lane": "local", "prompt": "Go.", "output": {}},
+    "b": {"kind": "judgment", "caller": "triage", "question": "Good?", "output": {}},
+}
+EVALUATE = {"criteria": "good.md", "lane": "local", "sample_rate": 1}
+
+
+def test_lanes_and_callers_validate_once_they_are_configured(desk):
+    desk.write("good.md")
+    issues = desk.check(STEPS, evaluate=EVALUATE).issues
+    assert [(issue.path, issue.code) for issue in issues] == [
+        ("evaluate.lane", "invalid-value"),
+        ("steps.a.lane", "invalid-value"),
+        ("steps.b.caller", "unknown-caller"),
+    ]
+    assert "[lanes.local]" in issues[1].message
+    assert "[callers.triage]" in issues[2].message
+    desk.write("wfq.toml", TABLES)
+    assert desk.check(STEPS, evaluate=EVALUATE).issues == []
+
+
+def test_the_tables_are_read_with_their_defaults(desk):
+    desk.write("wfq.toml", TABLES)
+    config = desk.home.config()
+    assert config.lanes == {"local": Lane("small")}
+    assert config.callers == {
+        "triage": Caller("local", 0.8, "live"),
+        "trial": Caller("sol", 0.5, "shadow"),
+    }
+
+
+@pytest.mark.parametrize(
+    ("old", "new", "words"),
+    [
+        ('lane = "local"', 'lane = "locl"', "Did you mean local?"),
+        ('lane = "sol"', "", "callers.trial lacks lane"),
+        ("0.8", "80", "from 0 to 1"),
+        ('"live"', '"on"', "shadow or live"),
+        ("model", "modle", "Did you mean model?"),
+        ('"small"', "7", "lanes.local.model"),
+    ],
+)
+def test_a_mistake_in_them_is_named(desk, old, new, words):
+    desk.write("wfq.toml", TABLES.replace(old, new))
+    with pytest.raises(WfqError) as refusal:
+        desk.home.config()
+    assert words in str(refusal.value)

@@ -1,0 +1,57 @@
+import base64
+import hashlib
+
+import pytest
+
+HEX = hashlib.sha256(b"sample").hexdigest()
+TOKEN = base64.b64encode(hashlib.sha384(b"sample").digest()).decode()
+# Assembled here, so that no scanner takes this file for a leak.
+SECRETS = [
+    "sk-" + "ant-" + HEX[:24],
+    "ghp" + "_" + HEX[:30],
+    "xoxb" + "-1234567890-abc",
+    "AKIA" + "A1B2" * 4,
+    "-----BEGIN RSA " + "PRIVATE KEY-----",
+    HEX[:32],
+    HEX,
+    TOKEN,
+]
+
+
+@pytest.mark.parametrize("secret", SECRETS, ids=range(len(SECRETS)))
+def test_a_secret_is_found_wherever_it_is_written_and_never_quoted(desk, secret):
+    command = {
+        "argv": [f"run --token={secret}"],
+        "env": {"TOKEN": secret},
+        "with": {"all": [secret]},
+        "input": {"properties": {"all": {"items": {"type": "integer"}}}},
+    }
+    verdict = desk.check({"a": command, "b": {"kind": "human", "prompt": f"Use {secret}."}})
+    assert {issue.path: issue.code for issue in verdict.issues} == dict.fromkeys(
+        ["steps.a.argv.0", "steps.a.env.TOKEN", "steps.a.with.all.0", "steps.b.prompt"],
+        "secret-literal",
+    )
+    assert secret[:16] not in str([*verdict.issues, *verdict.warnings])
+
+
+@pytest.mark.parametrize(
+    "text",
+    [
+        HEX[:40],
+        f"https://example.com/Shop/App2/commit/{HEX[:40]}",
+        f"python@sha256:{HEX}",
+        "123e4567-e89b-12d3-a456-426614174000",
+        "/Users/Ada/Documents/Projects2026/QuarterlyReports/Q3/SalesByRegion",
+        "task-force-alpha-weekly-status-summary",
+        "sk-learn-pipeline-for-ranking",
+        "1234567890" * 4 + "1",
+        "-----BEGIN PUBLIC KEY-----",
+    ],
+)
+def test_hashes_paths_and_words_pass(desk, text):
+    assert desk.check({"a": {"argv": ["echo", text], "with": text}}).issues == []
+
+
+def test_a_value_written_among_envs_names_is_not_repeated(desk):
+    (issue,) = desk.check({"a": {"env": ["TOKEN=hunter2"]}}).issues
+    assert "hunter2" not in str(issue)
