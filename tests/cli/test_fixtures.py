@@ -182,7 +182,7 @@ def test_a_file_with_no_fixture_does_not_pass(offline, text):
 
 
 def test_with_no_file_the_error_shows_one_that_works(offline):
-    offline.define("job", {"ask": ASK | {"output": {"type": "object"}}})
+    offline.define("job", {"ask": ASK, "pay": shell(needs=["ask"], side_effects=["money"])})
     error = offline.json("test", "job", exits=1)["error"]
     offline.write("job.fixtures.yaml", error.partition("\n\n")[2])
     assert offline.json("test", "job")["passed"] == 1

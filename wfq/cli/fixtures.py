@@ -78,8 +78,10 @@ def _mistakes(issues: list[Issue]) -> Reply:
 
 
 def _how_to_begin(path: Path, subject: Subject) -> str:
-    steps = subject.plan.steps.values()
-    stubs = [f"      {s.id}: {{ output: {{}} }}" for s in steps if subject.why_stubbed(s)]
+    stubs = []
+    for step in filter(subject.why_stubbed, subject.plan.steps.values()):
+        output = "{ approved: true }" if step.work.kind == "human" else "{}"
+        stubs.append(f"      {step.id}: {{ output: {output} }}")
     return "\n".join(
         [
             f"{subject.plan.name} has no fixtures. Create {as_typed(path)}, starting from this:",
