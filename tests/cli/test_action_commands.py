@@ -3,6 +3,8 @@ from pathlib import Path
 
 import pytest
 
+from wfq.ledger import deployments
+
 SAMPLES = Path(__file__).parents[3] / "shared/samples/lifeos"
 COUNT = {"n": {"type": "integer", "required": True}}
 
@@ -67,6 +69,16 @@ def test_a_pipeline_runs_on_the_fleet_and_keeps_its_used_keys_when_migrated(offl
     assert offline.json("migrate", "P_NOTE")["name"] == "p-note"
     assert offline.json("run", "p-note", *words, exits=1)["run_id"] == run["run_id"]
     assert offline.json("migrate", "p-note")["changed"] is False
+
+
+def test_an_older_file_run_by_its_path_displaces_no_deployment(offline):
+    offline.define("note")
+    text = "version: 1\nname: note\nsteps: {a: {uses: A_EXAMPLE_FORMAT, with: {summary: x}}}"
+    path = offline.write("old.yaml", text)
+    offline.up("--no-flower")
+    before = deployments.deployed(offline.store)
+    assert list(offline.json("run", str(path))["steps"]) == ["a"]
+    assert deployments.deployed(offline.store) == before
 
 
 @pytest.mark.skipif(not SAMPLES.is_dir(), reason="the sample files are not beside this checkout")

@@ -49,7 +49,7 @@ def out(offline, wfq):
     offline.define("shop/eu/order", steps, files=["../../wfq.toml"])
     assert wfq("export", "shop", "out")["linked"] == ["core/log"]
     offline.define("shop/eu/order", steps)
-    wfq("export", "shop", "out", "--force")
+    wfq("export", "shop", "--force", "out")
     return offline.folder / "out"
 
 
@@ -109,3 +109,8 @@ def test_an_import_may_not_break_a_workflow_that_stays(offline, wfq, out):
     stricter = {"input": {"n": {"type": "string"}}}
     (out / "actions/A_PRICE/action.json").write_text(json.dumps(stricter))
     assert "leave till" in wfq("import", "out", "--force", exits=1)["error"]
+
+
+def test_the_homes_broken_override_stops_an_import(offline, wfq, out):
+    offline.write("actions/A_EXAMPLE_FORMAT/action.json", "{")
+    assert "A_EXAMPLE_FORMAT" in wfq("import", "out", exits=1)["error"]

@@ -79,6 +79,7 @@ def test_a_home_lists_its_pipelines_and_names_the_misspelt(desk):
 @pytest.mark.parametrize(
     ("text", "old", "new", "code", "path", "line"),
     [
+        (V1, "version: 1", 'version: "1"', "invalid-value", "version", 2),
         (V1, "UTC", "Mars", "tz-invalid", "trigger.timezone", 8),
         (V1, "  timezone: UTC\n", "", "missing-field", "trigger.timezone", 4),
         (V1, "schedule", "interval", "invalid-value", "trigger.type", 6),
@@ -112,6 +113,7 @@ def test_a_pipeline_needs_a_list_of_names(desk, actions):
 LAYOUTS = {
     "plain": lambda text: text,
     "windows": lambda text: "\ufeff" + text.replace("\n", "\r\n"),
+    "old-mac": lambda text: text.replace("\n", "\r"),
     "marked": lambda text: f"---\n{text}...\n",
     "indented": lambda text: "".join(f"  {line}\n" for line in text.splitlines()).rstrip(),
     "json": lambda text: json.dumps(read_yaml(text).value, indent=2),

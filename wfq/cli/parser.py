@@ -18,6 +18,11 @@ def parse(words: list[str]) -> argparse.Namespace:
     parser, _ = build_parser(only=words)
     blank = argparse.Namespace(json=False, dir=None, handler=None, parser=parser)
     args, extra = parser.parse_known_args(words, blank)
+    if extra and args.handler:  # argparse gives up on an optional positional at the first flag.
+        rest = list(words)
+        rest.remove(args.parser.prog.split()[-1])
+        blank = argparse.Namespace(json=False, dir=None, version=False)
+        args, extra = args.parser.parse_known_intermixed_args(rest, blank)
     if extra:
         mend = ". An input goes after --input" if extra[0].startswith(("{", "[")) else ""
         args.parser.error(f"unrecognized arguments: {' '.join(extra)}{mend}")

@@ -54,7 +54,7 @@ def run(args: Namespace) -> Reply:
         return _dry_run(bundle.plan, value)
     checked_input(bundle.plan, value)
     store = open_store(address)
-    if home.holds(verdict.path) and not verdict.unrunnable:
+    if home.lists(verdict.path) and not verdict.unrunnable:
         deployments.deploy(store, [bundle])
     started = Starter(store, Bundles(store)).start_pinned(bundle, request)
     return _follow(store, bundle.plan, started, args.detach)

@@ -88,6 +88,10 @@ class Home:
     def holds(self, path: Path) -> bool:
         return self.place_of(path) is not None
 
+    def lists(self, path: Path) -> bool:
+        """Whether the file is one of `names`, unlike an older one that is only run by its path."""
+        return name_of(self.place_of(path) or "") is not None
+
     def place_of(self, path: Path) -> str | None:
         """The path from the root, however either is reached, or None for one outside the home."""
         path = absolute(path)

@@ -26,6 +26,8 @@ _RENAMED = {"triggers": "trigger", "result": "output"}
 
 def lift_version_one(written: dict[str, Json], findings: MovedFindings) -> dict[str, Json]:
     findings.moves["triggers", 0] = ("trigger",)
+    if written["version"] != 1:
+        findings.error(("version",), "invalid-value", "version is text.", "Write 1, unquoted.")
     data = _known(written, _TOP, Workflow.written_keys(), (), findings)
     if "output" in data:
         findings.moves[("result",)] = ("output",)
@@ -53,7 +55,7 @@ def lift_pipeline(written: dict[str, Json], findings: MovedFindings) -> dict[str
         mend = "Write actions: [A_FIRST, A_SECOND]."
         findings.error(("actions",), code if "actions" in written else "missing-field", cause, mend)
         findings.set_aside(("steps",))
-        return data
+        return dict(data)
     steps: dict[str, Json] = {}
     for index, (name, action) in enumerate(zip(_step_ids(actions), actions, strict=True)):
         for part in ((), ("uses",), ("with",), ("with", "$ref")):

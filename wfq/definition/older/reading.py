@@ -24,7 +24,7 @@ def format_of(data: Json) -> Format:
         return "v2"
     if "actions" in data and "steps" not in data:
         return "pipeline"
-    if type(data.get("version")) in (int, float) and data["version"] == 1:
+    if data.get("version") in (1, "1") and data["version"] is not True:
         return "v1"
     named_so = str(data.get("name")).startswith("P_")
     return "pipeline" if named_so and data.keys().isdisjoint(("version", "steps")) else "v2"

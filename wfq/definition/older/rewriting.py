@@ -11,6 +11,7 @@ from wfq.model.values import Json
 _Edit = tuple[int, int, str]  # what stands from one index to another gives way to the text
 
 _Loader = getattr(yaml, "CBaseLoader", yaml.BaseLoader)
+_BREAK = re.compile(r"\r\n?|\n")
 _COMMENT = re.compile(r"#[^\r\n]*")
 
 
@@ -31,7 +32,7 @@ class _Rewriter:
     def __init__(self, text: str) -> None:
         root: Any = next(n for n in yaml.compose_all(text, _Loader) if n.value)
         self.entries = {key.value: (key, value) for key, value in root.value}
-        self.newline = "\r\n" if "\r\n" in text else "\n"
+        self.newline = found[0] if (found := _BREAK.search(text)) else "\n"
         self._text = text
         self._inline = bool(root.flow_style)
         self._margin = " " * root.value[0][0].start_mark.column
@@ -59,7 +60,7 @@ class _Rewriter:
         if value.flow_style:
             return [*edits, _insert(start, "["), _insert(value.end_mark.index, "]")]
         body = self._text[start : self._line_end(value.value[-1][1])]
-        lines = re.finditer(r"\n(?= *\S)", body)
+        lines = re.finditer(r"[\r\n](?= *\S)", body)
         return [*edits, _insert(start, "- "), *(_insert(start + at.end(), "  ") for at in lines)]
 
     def steps(self, wanted: dict[str, Json]) -> list[_Edit]:
@@ -91,12 +92,12 @@ class _Rewriter:
     def _line_end(self, node: Any) -> int:
         # A folded or literal scalar ends after its line break.
         end = len(self._text[: node.end_mark.index].rstrip())
-        return end + len(re.split(r"[\r\n]", self._text[end:], maxsplit=1)[0])
+        return end + len(_BREAK.split(self._text[end:], maxsplit=1)[0])
 
 
 def _commented(line: str, gap: str) -> list[str]:
     """The line with the comment that trailed it, then the comments on the lines below."""
-    same, _, below = gap.partition("\n")
+    same, _, below = _BREAK.sub("\n", gap).partition("\n")
     return [
         "  ".join([line, *_COMMENT.findall(same)]),
         *(f"  {c}" for c in _COMMENT.findall(below)),

@@ -27,6 +27,7 @@ def plan_import(home: Home, folder: Home, force: bool) -> tuple[list[Verdict], M
     merged = Home(folder.root, others, _contracts(home, own))
     verdicts = [validate(merged, folder.path_of(name), config) for name in names]
     require_valid(verdicts, "Nothing was imported.")
+    _refuse_broken_overrides(home, verdicts)
     mirror = plan_mirror(folder.root, home.root, files_of(verdicts), force)
     _spare_the_others(home, folder, mirror, config)
     return verdicts, mirror
@@ -40,6 +41,14 @@ def _names(folder: Home) -> list[str]:
         cause = f"{root} holds no workflow: no .workflow.yaml file and no pipelines/P_NAME.yaml."
         raise WfqError("\n".join([cause, *folder.strays()]))
     return names
+
+
+def _refuse_broken_overrides(home: Home, verdicts: list[Verdict]) -> None:
+    """Such an action is not among the home's contracts, so the built-in one passed for it."""
+    packages = (each for v in verdicts if v.draft for each in v.draft.actions.values())
+    for name in sorted({package.name for package in packages if package.built_in}):
+        if (package := find_action(home, name)) and package.errors:
+            raise WfqError("\n".join([*map(str, package.errors), "Nothing was imported."]))
 
 
 def _spare_the_others(home: Home, folder: Home, mirror: Mirror, config: Config) -> None:
