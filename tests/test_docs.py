@@ -1,9 +1,9 @@
 import re
+import shlex
 import subprocess
 import sys
 from pathlib import Path
 
-from wfq.cli.catalog import COMMANDS
 from wfq.model.config import Config
 
 ROOT = Path(__file__).parents[1]
@@ -15,20 +15,47 @@ def block(page, language):
 
 def test_the_readmes_first_workflow_runs_as_shown(offline):
     offline.write("hello.workflow.yaml", block("README.md", "yaml"))
-    offline.up("--no-flower")
     for words in (("validate", "hello"), ("run", "hello", "--input", '{"name": "Ada"}')):
         done = offline.wfq(*words)
         assert done.returncode == 0
         assert done.stdout in block("README.md", "console")
+    offline.up("--no-flower")
     python = [sys.executable, "-c", block("README.md", "python")]
     subprocess.run(python, cwd=offline.folder, env=offline.env, check=True)
 
 
-def test_the_command_table_has_every_command_and_flag():
+def test_the_tutorial_runs_as_shown(offline):
+    """Each line shown under a command is in its output, with … for whatever varies."""
+    page = (ROOT / "docs/tutorial.md").read_text()
+    blocks = re.findall(r"(.*?)```(\w+)\n(.*?)```", page, re.DOTALL)
+    assert len(blocks) > 5
+    for prose, language, text in blocks:
+        if "Leave `wfq up` running" in prose:
+            offline.up("--no-flower")
+        if language == "yaml":
+            offline.write(re.findall(r"`workflows/(\S+)`", prose)[-1], text)
+            continue
+        for command, *shown in map(str.splitlines, re.split(r"(?m)^\$ wfq ", text)[1:]):
+            done = offline.wfq(*shlex.split(command))
+            assert shown or done.returncode == 0, done.stderr
+            for line in shown:
+                wanted = ".*".join(re.escape(part.strip()) for part in line.split("…"))
+                assert re.search(wanted, done.stdout + done.stderr), done
+
+
+def test_links_between_pages_lead_somewhere():
+    for page in (ROOT / "README.md", *(ROOT / "docs").glob("*.md")):
+        for file, anchor in re.findall(r"\]\((?!http)([^)#]*)#?([^)]*)\)", page.read_text()):
+            headings = re.findall(r"(?m)^#+ (.*)", (page.parent / (file or page.name)).read_text())
+            slugs = {re.sub(r"[^\w -]", "", each.lower()).replace(" ", "-") for each in headings}
+            assert anchor in {"", *slugs}, (page.name, file, anchor)
+
+
+def test_the_command_table_has_every_command_and_flag_that_help_has(offline):
     table = (ROOT / "docs/cli.md").read_text().split("\n## ")[0]
     usages = dict(re.findall(r"^\| `([a-z]+)([^`]*)`", table, re.MULTILINE))
     documented = {name: set(re.findall(r"--[a-z-]+", usage)) for name, usage in usages.items()}
-    assert documented == {c.name: {f for f in c.flags if f.startswith("--")} for c in COMMANDS}
+    assert documented == {c["name"]: set(c["flags"]) for c in offline.json("help")["commands"]}
 
 
 def test_the_configuration_shown_is_the_default_one(offline):

@@ -12,8 +12,8 @@ import pytest
 from tests.fleet import WFQ, shell
 
 TEXT = {"type": "object", "required": ["text"], "properties": {"text": {"type": "string"}}}
-THE_FORMATS_COMMANDS = """help new list validate graph next run pause resume link schedule set rename
-    runs stop test emit deploy show step put remove contracts"""
+THE_FORMATS_COMMANDS = """help new list validate graph next run pause resume link schedule set
+    rename runs stop test emit deploy show step put remove contracts"""
 
 
 def handoff(**shout):
