@@ -1,8 +1,16 @@
 """What wfq assumes of Celery and kombu."""
 
 import json
+import socket
 import ssl
+import tempfile
+from pathlib import Path
 
+import pytest
+
+from tests.waiting import wait_until
+from wfq.local.parts import Part
+from wfq.local.private_redis import find_server
 from wfq.model.runs import AttemptId
 from wfq.tasks.app import make_app
 from wfq.tasks.hints import TASK, celery_queue, make_hint
@@ -28,3 +36,22 @@ def test_a_hint_says_nothing_that_celery_would_not(fleet):
 def test_a_tls_url_verifies_the_certificate():
     connection = make_app("rediss://localhost:1/0", "wfq:").connection_for_read()
     assert connection.ssl["ssl_cert_reqs"] == ssl.CERT_REQUIRED
+
+
+@pytest.mark.parametrize("form", ["unix://{socket}?db=2", "redis://127.0.0.1:{port}?db=2"])
+def test_workers_and_the_store_read_a_url_alike(offline, watcher, form):
+    with socket.create_server(("127.0.0.1", 0)) as probe:
+        port = probe.getsockname()[1]
+    with tempfile.TemporaryDirectory() as folder:  # A socket's path must be short.
+        path = Path(folder, "redis.sock")
+        argv = [find_server(), "--bind", "127.0.0.1", "--port", str(port), "--unixsocket", path]
+        server = Part("redis", argv, watcher, cwd=folder).start()
+        try:
+            wait_until(path.exists)
+            offline.url = offline.env["WFQ_REDIS_URL"] = form.format(socket=path, port=port)
+            offline.deploy("w")
+            offline.serve()
+            assert offline.client.enqueue("w").result(30) == {"only": {}}
+        finally:
+            server.process.kill()
+            server.end(10)

@@ -15,10 +15,10 @@ from pathlib import Path
 from wfq.cli.output import Reply, say
 from wfq.cli.progress import failures, headline, progress_view
 from wfq.client.client import Client, Run
-from wfq.client.reports import Report
 from wfq.ledger import lines
 from wfq.local.supervisor import Supervisor, local_fleet
 from wfq.model.errors import WfqError
+from wfq.model.reports import Report
 from wfq.model.settings import Settings
 
 EXAMPLE = Path(__file__).parents[1] / "examples" / "folder-report"

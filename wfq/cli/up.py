@@ -40,8 +40,8 @@ def _ready(fleet: Supervisor, settings: Settings, workers: int) -> Reply:
     address = fleet.address
     count = len(deployments.deployed(fleet.store))
     source = f"from {settings.home}, which it follows" if address.follows_home else "deployed"
-    password = f"its password is in {settings.state_dir / 'up.json'}"
-    rows = [("Redis", f"{fleet.store.address} ({password})"), ("Workflows", f"{count} {source}")]
+    password = f" (its password is in {settings.state_dir / 'up.json'})" * address.follows_home
+    rows = [("Redis", fleet.store.address + password), ("Workflows", f"{count} {source}")]
     rows += [("Flower", address.flower_url)] if address.flower_url else []
     text = (
         f"The fleet is up, with {plural(workers, 'worker')}.\n{table(rows, indent='  ')}\n"

@@ -5,14 +5,14 @@ from dataclasses import replace
 from pathlib import Path
 
 from wfq.client.events import Emission, emit
-from wfq.client.reports import Report, report_on
+from wfq.client.reports import report_on
 from wfq.client.starting import Request, Starter
 from wfq.ledger import admission, runs
 from wfq.ledger.bundles import Bundles
 from wfq.ledger.store import Store
 from wfq.local.address import require_fleet
-from wfq.model.errors import FleetUnavailable, RunFailed, WfqError
-from wfq.model.reports import OUTAGE_SECONDS
+from wfq.model.errors import FleetUnavailable
+from wfq.model.reports import OUTAGE_SECONDS, Report, output_of
 from wfq.model.settings import Settings
 from wfq.model.values import Json
 
@@ -76,15 +76,7 @@ class Run:
 
     def result(self, timeout: float | None = None) -> Json:
         """The run's output. Raises RunFailed, or TimeoutError after `timeout` seconds."""
-        report = self.wait(timeout)
-        if not report["success"]:
-            raise RunFailed(_failure(report), report)
-        if not report["values_shown"]:
-            raise WfqError(
-                f"Run {self.id} succeeded, but its output is gone: it has passed its retention, or "
-                "it was confidential and has been handed over."
-            )
-        return report["output"]
+        return output_of(self.wait(timeout))
 
     def wait(self, timeout: float | None = None) -> Report:
         """The report of the run once it has ended, however it did. Raises TimeoutError."""
@@ -119,13 +111,3 @@ class Run:
                 time.sleep(min(block, 0.25))
             if time.monotonic() >= give_up:
                 return False
-
-
-def _failure(report: Report) -> str:
-    message = (
-        f"Run {report['run_id']} of {report['workflow']} {report['status']}: {report['error']}"
-    )
-    said = [
-        s["stderr"] for s in report["steps"].values() if s["status"] == "failed" and s["stderr"]
-    ]
-    return "\n".join([message, *said[:1]]).rstrip()

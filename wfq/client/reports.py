@@ -15,8 +15,6 @@ from wfq.model.reports import Report, ended_report, live_report
 from wfq.model.runs import AttemptId, RunState, StepState
 from wfq.model.times import format_instant
 
-__all__ = ["Report", "report_of_line", "report_on"]
-
 
 def report_on(store: Store, bundles: Bundles, run_id: str, *, hand_over: bool = False) -> Report:
     """A confidential run's values are shown only by `hand_over`, which then deletes them."""
@@ -31,13 +29,13 @@ def report_on(store: Store, bundles: Bundles, run_id: str, *, hand_over: bool = 
     if line is None:
         raise UnknownRun(f"The fleet at {store.address} has no run {run_id}.")
     if line["data_class"] not in ("confidential", "restricted"):
-        return report_of_line(line, stored)
+        return _ended(line, stored)
     if hand_over:
         runs.delete_values(store, run_id)
-    return report_of_line(line, stored if hand_over else None)
+    return _ended(line, stored if hand_over else None)
 
 
-def report_of_line(line: LedgerLine, stored: StoredRun | None = None) -> Report:
+def _ended(line: LedgerLine, stored: StoredRun | None) -> Report:
     report = ended_report(line, stored.state if stored else None)
     for instance, late in stored.late.items() if stored else ():
         report["steps"][instance]["late_report"] = {

@@ -30,7 +30,6 @@ class Store:
                 protocol=2,
                 socket_timeout=_TIMEOUT_SECONDS,
                 socket_connect_timeout=_TIMEOUT_SECONDS,
-                socket_keepalive=True,
                 max_connections=2**20,
                 # One more try covers a pooled connection that died idle. Every write may repeat.
                 retry=Retry(NoBackoff(), 1, supported_errors=(redis.ConnectionError,)),

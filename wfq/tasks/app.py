@@ -2,6 +2,7 @@
 
 import ssl
 from typing import Any
+from urllib.parse import parse_qsl, urlencode, urlsplit
 
 from celery import Celery
 from celery.loaders.base import BaseLoader
@@ -34,7 +35,7 @@ class _App(Celery):  # type: ignore[misc]
 
 
 def make_app(url: str, prefix: str) -> Celery:
-    app = _App(url.replace("unix://", "redis+socket://", 1))
+    app = _App(_in_kombus_terms(url))
     app.conf.update(
         broker_connection_max_retries=None,
         broker_connection_retry_on_startup=True,
@@ -67,6 +68,18 @@ def make_app(url: str, prefix: str) -> Celery:
         # Celery alone would not verify the server's certificate.
         app.conf.broker_use_ssl = {"ssl_cert_reqs": ssl.CERT_REQUIRED}
     return app
+
+
+def _in_kombus_terms(url: str) -> str:
+    """redis-py also takes a Unix socket, and a database in the query."""
+    place, _, query = url.partition("?")
+    options = dict(parse_qsl(query))
+    if place.startswith("unix://"):
+        place = place.replace("unix://", "redis+socket://", 1)
+        options["virtual_host"] = options.pop("db", "0")
+    elif "db" in options:
+        place = urlsplit(place)._replace(path=f"/{options.pop('db')}").geturl()
+    return f"{place}?{urlencode(options)}" if options else place
 
 
 def hint_queue(queue: str) -> Queue:
