@@ -102,6 +102,7 @@ RUNTIME = [
     (record(a=STRING), map_of(STRING)),
     (record(a=STRING), record(a=STRING) | {"dependencies": {"a": ["b"]}}),
     (either(record(a=STRING), record(a=INTEGER)), record(a=STRING)),
+    (either(record(a=STRING), record(b=STRING)), record(["a"], a=STRING)),
     (INTEGER, {"oneOf": [NUMBER, INTEGER | {"minimum": 0}]}),
     (STRING, {"not": {"const": "a"}}),
     (tree(NUMBER), tree(INTEGER)),
@@ -224,7 +225,7 @@ def altered(dice, schema):
 
 
 def some_value(dice, schema, root, depth=0):
-    """A value that has a fair chance to fit, with no field that its schema does not describe."""
+    """A value that may well fit, with no field that its schema does not describe."""
     if not isinstance(schema, dict) or depth > 5:
         return dice.choice(SCALARS)
     if "$ref" in schema:
@@ -244,7 +245,9 @@ def some_value(dice, schema, root, depth=0):
 
 def reaches(value, path):
     for key in path:
-        if (isinstance(value, dict) and key in value) or (isinstance(value, list) and isinstance(key, int) and key < len(value)):
+        if (isinstance(value, dict) and key in value) or (
+            isinstance(value, list) and isinstance(key, int) and key < len(value)
+        ):
             value = value[key]
         else:
             return False

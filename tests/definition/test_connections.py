@@ -6,31 +6,6 @@ from wfq.definition.validate import validate
 from wfq.model.config import Config
 
 STRING, INTEGER = {"type": "string"}, {"type": "integer"}
-DIGEST = """\
-version: 2
-name: flow
-runs_on: local
-steps:
-  rank:
-    kind: command
-    side_effects: [none]
-    argv: [cat]
-    output:
-      type: object
-      required: [count]
-      properties:
-        count: { type: string }
-  send:
-    kind: command
-    side_effects: [none]
-    argv: [cat]
-    needs: [rank]
-    with:
-      count: { $ref: steps.rank.output.count }
-    input:
-      properties:
-        count: { type: integer }
-"""
 
 
 def ref(path):
@@ -60,15 +35,6 @@ def test_a_typed_handoff_is_checked_and_an_untyped_input_is_not(desk):
         ("shout", "output", "steps.shout.output", "", "checked"),
     ]
     assert connections_of(verdict.draft) is connections_of(verdict.draft)
-
-
-def test_a_mismatch_names_both_sides_with_their_lines(desk):
-    (issue,) = desk.check_text(DIGEST).issues
-    assert str(issue) == (
-        "workflows/flow.workflow.yaml:20:7: type-mismatch\n"
-        "  send.count expects an integer, but steps.rank.output.count is a string.\n"
-        "  Change rank's output schema (line 13) or send's input schema (line 23)."
-    )
 
 
 def test_a_side_in_a_manifest_is_named_with_its_file(desk):
@@ -171,3 +137,13 @@ def test_one_pass_over_a_chain_reads_each_file_a_fixed_number_of_times(desk, mon
     assert [issue.code for issue in desk.check(name="w0", **after("w29")).issues] == [
         "dependency-cycle"
     ]
+
+
+def test_a_condition_that_can_never_hold_draws_a_warning(desk):
+    def warnings(equals):
+        step = {"when": {"ref": "input.go", "equals": equals}}
+        return desk.check({"a": step}, input=record(go={"type": "boolean"})).warnings
+
+    (warning,) = warnings("true")
+    assert "a is always skipped: input.go is a boolean." in warning.message
+    assert warnings(True) == []

@@ -2,8 +2,11 @@ import os
 
 import pytest
 
+from wfq.definition import reader
 from wfq.definition.bundling import build_bundle
+from wfq.definition.home import Home
 from wfq.definition.reader import MAX_DEPTH, MAX_VALUES, read_yaml
+from wfq.definition.source import Unreadable
 from wfq.definition.validate import validate
 from wfq.model.config import Config
 
@@ -188,3 +191,38 @@ def test_a_path_that_is_no_file_is_an_issue(desk, make):
     make(path)
     verdict = validate(desk.home, path, Config())
     assert (verdict.name, [issue.code for issue in verdict.issues]) == ("flow", ["invalid"])
+
+
+@pytest.mark.parametrize(
+    ("text", "values"),
+    [("[1, [2], {}]", 5), ("a: {b: [c], d: e}\nf:\n- g: h\n- i", 9), ("{a, b, c}", 4)],
+)
+def test_the_limit_counts_values_and_not_keys(monkeypatch, text, values):
+    text += " # " + ":" * values
+    monkeypatch.setattr(reader, "MAX_VALUES", values)
+    assert len(read_yaml(text).spots) == values
+    monkeypatch.setattr(reader, "MAX_VALUES", values - 1)
+    with pytest.raises(Unreadable, match="values"):
+        read_yaml(text)
+
+
+def test_a_home_may_lie_in_a_folder_with_accents_and_spaces(desk):
+    path = desk.write("Données d'été/flow.workflow.yaml", CLEAN)
+    bundle = build_bundle(validate(Home(path.parent), path, Config()), Config())
+    assert bundle.hash == build_bundle(desk.check_text(CLEAN), Config()).hash
+
+
+def test_a_zone_in_the_wrong_case_is_told_its_spelling(desk):
+    verdict = desk.check_text(
+        f"{CLEAN}triggers: [{{type: schedule, cron: 0 8 * * *, timezone: utc}}]"
+    )
+    (issue,) = verdict.issues
+    assert (issue.code, issue.line) == ("tz-invalid", 15)
+    assert "did you mean UTC?" in issue.message
+
+
+def test_a_broken_file_leaves_the_others_listed_and_valid(desk):
+    desk.write("broken.workflow.yaml", "steps:\n\ta: [")
+    desk.write("flow.workflow.yaml", CLEAN)
+    verdicts = [validate(desk.home, desk.home.find(name), Config()) for name in desk.home.names()]
+    assert [(each.name, each.valid) for each in verdicts] == [("broken", False), ("flow", True)]

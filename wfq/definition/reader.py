@@ -33,6 +33,11 @@ _NUMBER = re.compile(
     r"|[-+]?\.(?:inf|Inf|INF)|\.(?:nan|NaN|NAN)"
 )
 _LONGEST_NUMBER = 1000
+_BEFORE_A_VALUE = ":-,[{?"  # Each value but the outermost takes one of these.
+_OPENS: dict[type, bool] = {
+    **dict.fromkeys((yaml.MappingStartEvent, yaml.SequenceStartEvent), True),
+    **dict.fromkeys((yaml.MappingEndEvent, yaml.SequenceEndEvent), False),
+}
 _TOO_DEEP = f"The file is nested deeper than the limit of {MAX_DEPTH} levels.", "Flatten it."
 
 
@@ -47,6 +52,8 @@ def read_yaml(text: str) -> Document:
     """Raises Unreadable."""
     check_characters(text)
     try:
+        if sum(map(text.count, _BEFORE_A_VALUE)) >= MAX_VALUES:
+            _count_values(text)
         return _Builder(text).document()
     except yaml.MarkedYAMLError as error:
         # libyaml looks ahead along a line, and can reach its own limit on nesting first.
@@ -55,18 +62,42 @@ def read_yaml(text: str) -> Document:
         raise explain(error, text) from None
 
 
+def _count_values(text: str) -> None:
+    """Raises Unreadable. Counting is several times quicker than building."""
+    read: Any = _Parser(text).get_event
+    scalar = yaml.ScalarEvent
+    around: list[bool] = []
+    values, in_mapping, at_key = 0, False, False
+    while values <= MAX_VALUES:
+        if (event := read()) is None:
+            return
+        if type(event) is scalar:
+            values += not at_key
+            at_key = in_mapping and not at_key
+        elif (opens := _OPENS.get(type(event))) is not None:
+            if not opens:
+                in_mapping = at_key = around.pop()
+                continue
+            values += 1
+            around.append(in_mapping)
+            in_mapping = at_key = type(event) is yaml.MappingStartEvent
+            if len(around) > MAX_DEPTH:
+                raise _at(event, *_TOO_DEEP)
+    cause = f"The file holds more than the limit of {MAX_VALUES:,} values."
+    raise _at(event, cause, "Move data into files of its own, or split the workflow.")
+
+
 class _Builder:
     def __init__(self, text: str) -> None:
         self._next: Any = _Parser(text).get_event
         self._document = Document()
-        self._values = 0
 
     def document(self) -> Document:
         while type(event := self._next()) is not yaml.StreamEndEvent:
             empty = type(event) is yaml.ScalarEvent and not event.value
             if empty or not isinstance(event, yaml.NodeEvent):
                 continue
-            if self._values:
+            if self._document.spots:
                 raise _at(
                     event,
                     "A second YAML document starts here.",
@@ -80,10 +111,6 @@ class _Builder:
     ) -> Json:
         start = self._admit(event)
         key = key or start
-        self._values += 1
-        if self._values > MAX_VALUES:
-            cause = f"The file holds more than the limit of {MAX_VALUES:,} values."
-            raise _at(event, cause, "Move data into files of its own, or split the workflow.")
         if type(event) is yaml.ScalarEvent:
             spots[place] = Spot(*start, *key, None if event.style else event.value)
             return event.value if event.style else _scalar(event)

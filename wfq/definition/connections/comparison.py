@@ -16,14 +16,14 @@ from wfq.definition.connections.shapes import CONTAINERS, Shape, is_untyped, sha
 from wfq.definition.connections.terms import Terms, TooIntricate
 from wfq.definition.connections.wording import in_words
 
-_MOST_PAIRS = 20_000
+_MOST_WORK = 50_000  # pairs of shapes, and the fields in them
 
 
 class Comparison:
     def __init__(self) -> None:
         self._fitting: dict[tuple[Terms, Terms], None] = {}
         self._unfitting: dict[tuple[Terms, Terms], Fit] = {}
-        self._pairs = 0
+        self._work = 0
 
     def fit(self, source: Terms, target: Terms) -> Fit:
         """Raises TooIntricate."""
@@ -54,6 +54,9 @@ class Comparison:
 
     def _unions(self, sources: list[Shape], targets: list[Shape]) -> Fit:
         sources = [each for each in sources if each.kind in CONTAINERS or _inhabited(each)]
+        mentioned = (name for each in sources if each.kind == "object" for name in each.named)
+        names = tuple(dict.fromkeys(mentioned))
+        sources = [replace(each, mentioned=names) for each in sources]
         rows = [(source, self._row(source, _alike(source, targets))) for source in sources]
         unsure = [row for _, row in rows if CHECKED not in row]
         if not unsure:
@@ -88,12 +91,14 @@ class Comparison:
             fit = self._plain(source, target)
             if fit.verdict == "checked" and not self.avoids(source, target.rivals):
                 fit = doubt("rules some values out by oneOf, not or if", "may be one of them")
-            row.append(CHECKED if fit.verdict == "checked" else fit)
+            if fit.verdict == "checked":
+                return [CHECKED]
+            row.append(fit)
         return row
 
     def _plain(self, source: Shape, target: Shape) -> Fit:
-        self._pairs += 1
-        if self._pairs > _MOST_PAIRS:
+        self._work += 1 + len(source.named) + len(target.named)
+        if self._work > _MOST_WORK:
             raise TooIntricate
         if source.kind in CONTAINERS:
             return container_fit(source, target, self.fit)

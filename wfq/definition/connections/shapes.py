@@ -18,6 +18,7 @@ class Shape:
     kind: str  # an integer is a number
     terms: Terms
     rivals: Terms = ()
+    mentioned: tuple[str, ...] = ()  # the fields that any shape of its union names
 
     def said(self, keyword: str) -> list[Json]:
         return [term.schema[keyword] for term in self.terms if keyword in term.schema]
@@ -29,7 +30,7 @@ class Shape:
     @cached_property
     def named(self) -> dict[str, None]:
         declared = (name for fields in self.said("properties") for name in fields)
-        return dict.fromkeys(declared) | self.required
+        return dict.fromkeys((*declared, *self.required, *self.mentioned))
 
     @property
     def positions(self) -> int:

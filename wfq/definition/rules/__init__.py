@@ -51,6 +51,7 @@ RULES: tuple[Callable[[Draft], None], ...] = (
     effects.retried_effects_are_idempotent,
     slips.mappings_hold_no_templates,
     slips.result_needs_no_optional_step,
+    slips.conditions_can_hold,
     slips.secrets_reach_a_step,
     slips.time_triggers_can_supply_the_input,
     slips.action_code_parses,

@@ -5,12 +5,13 @@ import platform
 import re
 from collections.abc import Iterator
 
+from wfq.definition.connections.classifying import Target
 from wfq.definition.draft import Draft
 from wfq.definition.format.steps import CommandStep
 from wfq.definition.format.triggers import TimedTrigger
 from wfq.definition.issues import Issue, Place, dotted
 from wfq.definition.mappings import references_in
-from wfq.definition.phrases import as_typed
+from wfq.definition.phrases import as_typed, quoted
 from wfq.model.schemas import Schema
 from wfq.model.values import Json
 
@@ -36,6 +37,18 @@ def result_needs_no_optional_step(draft: Draft) -> None:
                     cause = f"The run fails whenever the `when` of {gate} skips {source}."
                     mend = "If that step is optional, leave result out: it then holds what ran."
                     draft.findings.warn((*place, "$ref"), "invalid-reference", cause, mend)
+
+
+def conditions_can_hold(draft: Draft) -> None:
+    for name, step in draft.steps.items():
+        if step.when is None:
+            continue
+        fit = Target({"const": step.when.equals}).fit(*draft.schema_at(step.when.ref))
+        if fit.total:
+            subject = dotted((step.when.ref, *fit.path))
+            cause = f"{name} is always skipped: {subject} {fit.found}."
+            mend = f"Compare it with a value that it can have, not {quoted(step.when.equals)}."
+            draft.findings.warn(("steps", name, "when", "equals"), "type-mismatch", cause, mend)
 
 
 def secrets_reach_a_step(draft: Draft) -> None:
