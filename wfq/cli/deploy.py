@@ -9,7 +9,7 @@ from wfq.cli.connection import connect
 from wfq.cli.output import Reply, plural, table
 from wfq.definition.bundling import build_bundle
 from wfq.definition.home import Home
-from wfq.definition.validate import Verdict, validate
+from wfq.definition.validate import Verdict, validate_each
 from wfq.ledger import deployments, renames
 from wfq.local import home_state
 from wfq.model.bundle import Bundle
@@ -31,7 +31,7 @@ def deploy(args: Namespace) -> Reply:
     if args.all and not home.root.is_dir():
         raise WfqError(f"There is no folder {home.root}. Name the home with --dir or WFQ_DIR.")
     paths = list(map(home.path_of, home.names())) if args.all else [home.find(args.workflow)]
-    verdicts = [validate(home, path, config) for path in paths]
+    verdicts = validate_each(home, paths, config)
     bundles = _bundle_all(verdicts, config)
     if not args.dry_run:
         _pass_gate("all" if args.all else verdicts[0].name, args)

@@ -12,7 +12,7 @@ from wfq.client.events import Emission, Target
 from wfq.client.starting import Request
 from wfq.definition.format.triggers import EventTrigger
 from wfq.definition.home import Home
-from wfq.definition.validate import validate
+from wfq.definition.validate import validate_each
 from wfq.ledger.bundles import Bundles
 from wfq.local.address import find_fleet
 from wfq.model.errors import Refused
@@ -42,8 +42,8 @@ def _emit_here(settings: Settings, event: str, value: Json, given_id: str | None
         check_key_is_ours(settings, "--id")
     home = Home(settings.home)
     config, targets = home.config(), []
-    for name in home.names():
-        verdict = validate(home, home.path_of(name), config)
+    for verdict in validate_each(home, map(home.path_of, home.names()), config):
+        name = verdict.name
         if (draft := verdict.draft) is None:
             say(f"{name} cannot be read, so whether it waits for {event} is unknown.")
         elif not any(t.enabled and t.name == event for _, t in draft.triggers_of(EventTrigger)):

@@ -8,7 +8,7 @@ from wfq.cli.output import Reply, plural
 from wfq.definition.connections.listing import connections_of
 from wfq.definition.home import Home
 from wfq.definition.issues import Issue
-from wfq.definition.validate import Verdict, validate
+from wfq.definition.validate import Verdict, validate, validate_each
 from wfq.model.errors import WfqError
 from wfq.model.settings import Settings
 
@@ -31,8 +31,7 @@ def check(args: Namespace) -> Reply:
 
 
 def validate_home(home: Home) -> list[Verdict]:
-    config = home.config()
-    return [validate(home, home.path_of(name), config) for name in home.names()]
+    return validate_each(home, map(home.path_of, home.names()), home.config())
 
 
 def issue_rows(issues: Iterable[Issue]) -> list[dict[str, object]]:

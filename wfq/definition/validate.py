@@ -7,6 +7,7 @@ from collections.abc import Iterable
 from dataclasses import dataclass, field
 from pathlib import Path
 
+from wfq.definition.connections.neighbours import one_pass
 from wfq.definition.draft import Draft
 from wfq.definition.home import SUFFIX, Home, name_of
 from wfq.definition.issues import Findings, Issue
@@ -79,6 +80,12 @@ def validate(home: Home, path: Path, config: Config) -> Verdict:
         draft=draft,
         format=written,
     )
+
+
+def validate_each(home: Home, paths: Iterable[Path], config: Config) -> list[Verdict]:
+    """In one pass, so that a workflow which many others lead to is read once."""
+    with one_pass():
+        return [validate(home, path, config) for path in paths]
 
 
 def _own_home(home: Home, path: Path, name: str) -> tuple[Home, str]:

@@ -11,7 +11,7 @@ import watchfiles
 
 from wfq.definition.bundling import build_bundle
 from wfq.definition.home import Home
-from wfq.definition.validate import validate
+from wfq.definition.validate import validate, validate_each
 from wfq.ledger import deployments, renames
 from wfq.ledger.outages import persist
 from wfq.ledger.store import Store
@@ -60,8 +60,8 @@ class Follower:
             problems.append(str(error))
         deployed = deployments.deployed(self._store)
         changed: list[Bundle] = []
-        for name in names:
-            verdict = validate(self._home, self._home.path_of(name), self._config)
+        verdicts = validate_each(self._home, map(self._home.path_of, names), self._config)
+        for name, verdict in zip(names, verdicts, strict=True):
             try:
                 bundle = build_bundle(verdict, self._config)
             except Refused as refusal:

@@ -11,7 +11,7 @@ from wfq.definition.actions import action_names, find_action
 from wfq.definition.home import Home
 from wfq.definition.phrases import as_typed, listed
 from wfq.definition.source import Unreadable
-from wfq.definition.validate import Verdict, validate
+from wfq.definition.validate import Verdict, validate, validate_each
 from wfq.definition.workspaces.contents import files_of, require_valid
 from wfq.definition.workspaces.mirroring import Mirror, plan_mirror
 from wfq.model.config import Config
@@ -25,7 +25,7 @@ def plan_import(home: Home, folder: Home, force: bool) -> tuple[list[Verdict], M
     own = {name for name in action_names(home) if not _has_action(folder, name)}
     others = _definitions(home, set(home.names()) - set(names), folder.root)
     merged = Home(folder.root, others, _contracts(home, own))
-    verdicts = [validate(merged, folder.path_of(name), config) for name in names]
+    verdicts = validate_each(merged, map(folder.path_of, names), config)
     require_valid(verdicts, "Nothing was imported.")
     _refuse_broken_overrides(home, verdicts)
     mirror = plan_mirror(folder.root, home.root, files_of(verdicts), force)
@@ -60,7 +60,7 @@ def _spare_the_others(home: Home, folder: Home, mirror: Mirror, config: Config) 
     names = set(folder.names())
     after = Home(home.root, _definitions(folder, names, home.root), _contracts(folder, actions))
     paths = (home.path_of(name) for name in home.names() if name not in names)
-    verdicts = (validate(after, path, config) for path in paths)
+    verdicts = validate_each(after, paths, config)
     broken = [v for v in verdicts if not v.valid and validate(home, v.path, config).valid]
     victims = listed(verdict.name for verdict in broken)
     require_valid(broken, f"Nothing was imported, since it would leave {victims} like this.")
