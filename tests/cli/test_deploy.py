@@ -32,6 +32,14 @@ def test_one_workflow_is_deployed_alone(fleet):
     assert fleet.json("status")["workflows"] == ["team/w"]
 
 
+def test_a_waiver_needs_a_reason_and_is_recorded(fleet):
+    fleet.define("w")
+    assert "reason" in deploy_all(fleet, "--allow-dirty", " ", exits=2)["error"]
+    deploy_all(fleet, "--waive-blockers", "a hotfix")
+    recorded = fleet.store.call("HGET", fleet.store.key("workflow:w"), "waivers")
+    assert recorded == b'{"waive_blockers": "a hotfix"}'
+
+
 def test_a_dry_run_needs_no_gate_and_writes_nothing(fleet):
     fleet.define("w")
     assert fleet.json("deploy", "--all", "--dry-run")["deployed"][0]["name"] == "w"

@@ -46,6 +46,31 @@ def test_a_pause_takes_effect_at_once_and_only_resume_clears_it(fleet):
     assert not fleet.client.enqueue("w").duplicate
 
 
+def test_a_workflow_whose_file_is_broken_can_be_paused(fleet):
+    fleet.deploy("w")
+    fleet.write("w.workflow.yaml", "steps: [")
+    fleet.json("pause", "w")
+    assert refused(fleet, "w") == "paused"
+    fleet.define("w")
+    assert [each["paused"] for each in fleet.json("list")["workflows"]] == [True]
+
+
+def test_a_pause_goes_with_a_removed_workflow(fleet):
+    fleet.deploy("w")
+    fleet.json("pause", "w"), fleet.json("remove", "w")
+    fleet.deploy("w")
+    assert not fleet.client.enqueue("w").duplicate
+
+
+def test_a_rename_is_refused_while_the_fleet_could_not_take_the_new_name(fleet):
+    fleet.deploy("first"), fleet.deploy("w")
+    fleet.json("link", "first", "w")
+    assert "Nothing was renamed" in fleet.json("rename", "w", "v", exits=1)["error"]
+    assert not fleet.client.enqueue("w").duplicate
+    fleet.json("link", "first", "w", "--remove")
+    fleet.json("rename", "w", "v")
+
+
 def test_pause_all_starts_nothing_not_even_by_hand_or_from_the_queue(fleet):
     fleet.deploy("w")
     fleet.client.enqueue("w"), fleet.client.enqueue("w")

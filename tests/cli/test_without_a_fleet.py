@@ -27,6 +27,13 @@ def test_a_new_workflow_runs_in_an_empty_folder(offline):
     assert offline.json("inspect", line["run_id"][:8])["status"] == "succeeded"
 
 
+def test_new_does_not_nest_a_home_inside_one(offline):
+    offline.define("w").rename(offline.folder / "w.workflow.yaml")
+    offline.home.root.rmdir()
+    assert "--dir ." in offline.json("new", "inner", exits=1)["error"]
+    assert offline.json("new", "inner", "--dir", ".")["path"].endswith("/inner.workflow.yaml")
+
+
 @pytest.mark.parametrize("how", ["stop", signal.SIGINT, signal.SIGTERM, signal.SIGKILL])
 def test_a_run_that_is_ended_from_outside_gets_its_line(offline, how):
     offline.define("w", {"a": offline.noted(gated=True)})

@@ -50,6 +50,12 @@ def offers(text: str) -> list[str]:
     return named
 
 
+def reason(text: str) -> str:
+    if not text.strip():
+        raise ArgumentTypeError("it needs a reason, which is recorded with the deployment")
+    return text
+
+
 def status(text: str) -> str:
     from wfq.model.runs import END_STATUSES
 

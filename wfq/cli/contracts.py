@@ -8,7 +8,7 @@ from wfq.definition.format.steps import ActionStep
 from wfq.definition.home import Home
 from wfq.definition.phrases import listed
 from wfq.definition.specificity import specificity
-from wfq.definition.validate import validate
+from wfq.definition.validate import validate_each
 from wfq.model.errors import WfqError
 from wfq.model.settings import Settings
 
@@ -20,8 +20,7 @@ def contracts(args: Namespace) -> Reply:
     users: dict[str, list[str]] = {}
     packages: dict[str, ActionPackage] = {}
     unread = []
-    for path in paths:
-        verdict = validate(home, path, config)
+    for verdict in validate_each(home, paths, config):
         if (draft := verdict.draft) is None:
             if args.workflow:
                 raise WfqError("\n".join(map(str, verdict.issues)))

@@ -44,8 +44,10 @@ def deploy(args: Namespace) -> Reply:
     before = deployments.deployed(store)
     orphans = sorted(before.keys() - {v.name for v in verdicts}) if args.all else []
     pruned = orphans if args.prune else []
+    waivers = {name: why for name in ("allow_dirty", "waive_blockers") if (why := vars(args)[name])}
     if not args.dry_run:
-        deployments.deploy(store, bundles, remove=pruned, config=config if args.all else None)
+        whole = config if args.all else None
+        deployments.deploy(store, bundles, remove=pruned, config=whole, waivers=waivers)
 
     changes = {b.plan.name: _change(before.get(b.plan.name), b) for b in bundles}
     rows = [*changes.items()]
@@ -60,6 +62,7 @@ def deploy(args: Namespace) -> Reply:
         ],
         "without_file": orphans,
         "pruned": pruned,
+        "waivers": waivers,
     }
     text = f"{table(rows)}\n{done} {what} to {store.address}.".lstrip()
     return Reply(data, text, aside="\n".join(warnings + (home.strays() if args.all else [])))

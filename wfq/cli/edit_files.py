@@ -25,6 +25,16 @@ def new(args: Namespace) -> Reply:
     if template != "after-chain" and args.after is not None:
         raise UsageError("--after goes with --template after-chain.")
     editor = Editor(args)
+    root = editor.home.root
+    if (
+        root == Path("workflows").absolute()
+        and not root.exists()
+        and any(Path().glob(f"*{SUFFIX}"))
+    ):
+        raise WfqError(
+            "This folder has workflows of its own, and a new one would go in ./workflows. "
+            "Add --dir . to write it here, or create that folder first."
+        )
     edit = editor.write(lambda home: creating.create(home, args.workflow, template, args.after))
     summary = f"Wrote {as_typed(edit.path)}."
     return edit_reply(edit, summary, editor.fleet.edited(edit.name), template=template)
@@ -60,6 +70,10 @@ def rename(args: Namespace) -> Reply:
     with locked(editor.home):
         edit = renaming.rename(editor.home, args.old, args.new, args.base_hash)
         old = edit.former_name
+        obstacles = [str(issue) for issue in edit.warnings if issue.code == "not-runnable"]
+        if obstacles and editor.fleet.knows(old):
+            cause = f"The fleet runs an earlier {old}, and could not take this one in its place."
+            raise WfqError("\n".join([*obstacles, f"{cause} Nothing was renamed."]))
         editor.fleet.renaming(old, edit.name)
         commit(edit)
     effect = editor.fleet.renamed(old, edit.name, edit.repointed)

@@ -6,6 +6,7 @@ from wfq.cli.arguments import UsageError
 from wfq.cli.editor import Editor, edit_reply, fleet_reply
 from wfq.cli.output import Reply
 from wfq.definition.editing import switches
+from wfq.model.errors import WfqError
 
 
 def set_field(args: Namespace) -> Reply:
@@ -36,6 +37,13 @@ def _set_paused(args: Namespace, paused: bool) -> Reply:
             summary = "Paused everything." if paused else "Lifted the pause on everything."
         return fleet_reply(name, summary, editor.fleet.set_paused(name, paused), paused=paused)
     operation = switches.pause if paused else switches.resume
-    edit = editor.write(lambda home: operation(home, name, args.base_hash))
+    try:
+        edit = editor.write(lambda home: operation(home, name, args.base_hash))
+    except WfqError as error:
+        # The fleet may be running an earlier version, which is the one to stop.
+        if not paused or args.base_hash is not None or not editor.fleet.knows(name):
+            raise
+        summary = f"{error}\nPaused {name} on the fleet, and left its file as it is."
+        return fleet_reply(name, summary, editor.fleet.set_paused(name, True), paused=True)
     effect = editor.fleet.set_paused(edit.name, paused)
     return edit_reply(edit, f"{done} {edit.name}.", effect, paused=paused)

@@ -20,9 +20,14 @@ _LONGEST_WAIT = 36_500 * DAY
 
 def link(args: Namespace) -> Reply:
     first, then, status = args.upstream, args.downstream, args.status or "succeeded"
+    if args.remove:
+        return Editor(args).edit(
+            lambda home: triggers.unlink(home, first, then, args.status, args.base_hash),
+            f"{then} no longer has a trigger on {first}.",
+        )
     return Editor(args).edit(
         lambda home: triggers.link(home, first, then, status, args.base_hash),
-        f"{then} now runs after {first} has {status}.",
+        f"{then} now has a trigger for when {first} has {status}.",
     )
 
 

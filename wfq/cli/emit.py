@@ -30,7 +30,7 @@ def emit(args: Namespace) -> Reply:
     targets = emission.targets
     data = {"event": args.event, "event_id": emission.id, "targets": list(map(asdict, targets))}
     text = table((each.workflow, each.status, each.run_id, each.error) for each in targets)
-    nobody = f"No workflow has an enabled trigger for {args.event}."
+    nobody = f"No {'deployed ' * bool(address)}workflow has an enabled trigger for {args.event}."
     if errors := [f"{each.workflow}: {each.error}" for each in targets if each.error]:
         return Reply({**data, "error": "\n".join(errors)}, text, ok=False)
     return Reply(data, text or nobody)

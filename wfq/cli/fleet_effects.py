@@ -44,6 +44,7 @@ class FleetEffects:
         """Before the files move, so that `wfq up` does not take the old name for a removal."""
         if self._renames.is_relative_to(self._settings.state_dir):
             self._settings.make_state_dir()
+        home_state.note_rename(self._settings, old, new)
         renames.record(self._renames, Rename(old, new, time.time_ns() // 1_000_000))
 
     def renamed(self, old: str, new: str, repointed: Sequence[str]) -> str:
@@ -53,11 +54,13 @@ class FleetEffects:
         return f"Nothing starts under {old} now. {self._how_it_takes_effect(new, *repointed)}"
 
     def removed(self, name: str) -> str:
+        if self._store:
+            deployments.deploy(self._store, [], remove=[name])
+        self.set_paused(name, False)  # or the next workflow of this name would start out paused
         if self._store is None:
             return (
                 "No fleet is running. The next `wfq up` drops it, as does `deploy --all --prune`."
             )
-        deployments.deploy(self._store, [], remove=[name])
         return "It is gone from the fleet too. Runs that were accepted still finish."
 
     def _how_it_takes_effect(self, *names: str) -> str:

@@ -2,19 +2,31 @@
 
 from argparse import Namespace
 
+from wfq.cli.connection import open_store
 from wfq.cli.output import Reply, plural, table
 from wfq.cli.validate import validate_home
 from wfq.definition.home import Home
 from wfq.definition.validate import Verdict
+from wfq.ledger import deployments
+from wfq.local import home_state
+from wfq.local.address import find_fleet
 from wfq.model.settings import Settings
 
 
 def list_workflows(args: Namespace) -> Reply:
-    home = Home(Settings.read(args.dir).home)
+    settings = Settings.read(args.dir)
+    home = Home(settings.home)
     verdicts = validate_home(home)
-    found = list(map(_summary, verdicts))
+    all_paused, paused = _pauses(settings)
+    found = [_summary(verdict, all_paused or verdict.name in paused) for verdict in verdicts]
     rows = [
-        (row["name"], _state(verdict), row["runs_on"], _triggers(verdict), row["steps"])
+        (
+            row["name"],
+            _state(verdict, bool(row["paused"])),
+            row["runs_on"],
+            _triggers(verdict),
+            row["steps"],
+        )
         for verdict, row in zip(verdicts, found, strict=True)
     ]
     text = table(rows, ("WORKFLOW", "STATE", "RUNS ON", "TRIGGERS", "STEPS"))
@@ -22,7 +34,13 @@ def list_workflows(args: Namespace) -> Reply:
     return Reply({"workflows": found}, text if rows else empty, aside="\n".join(home.strays()))
 
 
-def _summary(verdict: Verdict) -> dict[str, object]:
+def _pauses(settings: Settings) -> tuple[bool, list[str]]:
+    if (address := find_fleet(settings)) is None:
+        return home_state.is_all_paused(settings), []
+    return deployments.pauses(open_store(address))
+
+
+def _summary(verdict: Verdict, paused: bool) -> dict[str, object]:
     draft = verdict.draft
     return {
         "name": verdict.name,
@@ -30,6 +48,7 @@ def _summary(verdict: Verdict) -> dict[str, object]:
         "valid": verdict.valid,
         "errors": [issue.message for issue in verdict.issues],
         "enabled": draft.top.enabled if draft else None,
+        "paused": paused or bool(draft and not draft.top.enabled),
         "description": draft.top.description if draft else None,
         "runs_on": draft.runs_on if draft else None,
         "triggers": [trigger.type for trigger in draft.triggers.values()] if draft else [],
@@ -37,10 +56,10 @@ def _summary(verdict: Verdict) -> dict[str, object]:
     }
 
 
-def _state(verdict: Verdict) -> str:
-    if not (verdict.valid and verdict.draft):
-        return plural(len(verdict.issues), "issue")
-    return "valid" if verdict.draft.top.enabled else "paused"
+def _state(verdict: Verdict, paused: bool) -> str:
+    state = "valid" if verdict.valid else plural(len(verdict.issues), "issue")
+    undeployable = verdict.valid and bool(verdict.unrunnable)
+    return ", ".join([state, *["not deployable"] * undeployable, *["paused"] * paused])
 
 
 def _triggers(verdict: Verdict) -> str:

@@ -2,7 +2,7 @@
 
 import json
 import zlib
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from dataclasses import asdict
 
 from wfq.ledger.bundles import Bundles
@@ -25,12 +25,14 @@ def deploy(
     *,
     remove: Sequence[str] = (),
     config: Config | None = None,
+    waivers: Mapping[str, str] | None = None,
 ) -> None:
     """Publish the bundles, remove the named workflows and set the configuration, all at once."""
     shelf = Bundles(store)
     for bundle in bundles:
         shelf.put(bundle)
-    change: dict[str, object] = {"remove": remove, "deploy": list(map(_entry, bundles))}
+    entries = [_entry(bundle, waivers or {}) for bundle in bundles]
+    change: dict[str, object] = {"remove": remove, "deploy": entries}
     if config:
         change["config"] = {**numeric_settings(config), "json": json.dumps(asdict(config))}
     store.run("deploy_workflows", json.dumps(change))
@@ -88,7 +90,7 @@ def limits(plan: Plan) -> dict[str, str | int]:
     }
 
 
-def _entry(bundle: Bundle) -> dict[str, object]:
+def _entry(bundle: Bundle, waivers: Mapping[str, str]) -> dict[str, object]:
     plan = bundle.plan
     certain = [step for step in plan.first_steps if step.when is None]
     first_steps = [
@@ -100,6 +102,7 @@ def _entry(bundle: Bundle) -> dict[str, object]:
         "fields": {
             **limits(plan),
             "bundle": bundle.hash,
+            "waivers": json.dumps(waivers),
             "first_steps": json.dumps(first_steps),
         },
         "events": plan.events,

@@ -31,6 +31,12 @@ def note_pause(settings: Settings, workflow: str | None, paused: bool, *, applie
     write_private(_path(settings), json.dumps(wishes))
 
 
+def note_rename(settings: Settings, old: str, new: str) -> None:
+    if (paused := _read(settings).get(old)) is not None:
+        note_pause(settings, new, paused, applied=False)
+        note_pause(settings, old, paused, applied=True)
+
+
 def is_all_paused(settings: Settings) -> bool:
     return _read(settings).get(_ALL, False)
 

@@ -57,6 +57,7 @@ COMMANDS = (
             "--status": value(
                 "S", "succeeded (the default), failed or completed", choices=_STATUSES
             ),
+            "--remove": switch("take the link away instead"),
             **_BASE,
         },
     ),

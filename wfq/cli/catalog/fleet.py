@@ -98,6 +98,8 @@ COMMANDS = (
             "--confirm": value("NAME|all", "the same word as in WORKFLOWS_DEPLOY_APPROVED"),
             "--prune": switch("with --all, remove deployments that have no file"),
             "--dry-run": switch("say what would change"),
+            "--allow-dirty": value("REASON", "record why uncommitted files go", type=parse.reason),
+            "--waive-blockers": value("REASON", "record why blockers stand", type=parse.reason),
         },
     ),
     Command(

@@ -34,6 +34,20 @@ def link(
     return revised(home, original, data, *remarks)
 
 
+def unlink(
+    home: Home, upstream: str, downstream: str, status: str | None, base_hash: str | None = None
+) -> Edit:
+    """Without a status, every `after` trigger on the upstream goes."""
+    original, data, triggers = _open(home, downstream, base_hash)
+    link = {"type": "after", "workflow": upstream} | ({"status": status} if status else {})
+    kept = [
+        each for each in triggers if not link.items() <= {"status": "succeeded", **each}.items()
+    ]
+    if len(kept) == len(triggers):
+        raise WfqError(f"{original.name} has no such trigger on {upstream}.")
+    return revised(home, original, _with_triggers(data, kept))
+
+
 def schedule(
     home: Home,
     name: str,
@@ -69,10 +83,7 @@ def unschedule(home: Home, name: str, which: str | int, base_hash: str | None = 
     """`which` is a time trigger's type, or its index in the list."""
     original, data, triggers = _open(home, name, base_hash)
     remark = f"Removed {in_words(triggers.pop(_choose(original, triggers, which)))}."
-    data["triggers"] = triggers
-    if not triggers:
-        del data["triggers"]
-    return revised(home, original, data, remark)
+    return revised(home, original, _with_triggers(data, triggers), remark)
 
 
 def in_words(trigger: Data) -> str:
@@ -93,6 +104,12 @@ def _open(home: Home, name: str, base_hash: str | None) -> tuple[Original, Data,
             f"`wfq validate {original.name}` says what to mend."
         )
     return original, data, list(triggers)
+
+
+def _with_triggers(data: Data, triggers: list[Data]) -> Data:
+    """The format has no empty list: no `triggers` means one manual trigger."""
+    changed = data | {"triggers": triggers}
+    return changed if triggers else {key: data[key] for key in data if key != "triggers"}
 
 
 def _choose(original: Original, triggers: list[Data], which: str | int) -> int:
