@@ -147,3 +147,16 @@ def test_a_condition_that_can_never_hold_draws_a_warning(desk):
     (warning,) = warnings("true")
     assert "a is always skipped: input.go is a boolean." in warning.message
     assert warnings(True) == []
+
+
+@pytest.mark.parametrize("given", [{"summary": ref("input")}, {"summary": 1}])
+def test_a_mismatch_with_a_built_in_action_is_mended_in_the_with(desk, given):
+    (issue,) = desk.check({"a": {"uses": "A_EXAMPLE_FORMAT", "with": given}}, input=INTEGER).issues
+    assert issue.mend.startswith("Change a's `with`")
+    assert "action.json" not in issue.message
+
+
+def test_a_built_in_actions_output_is_not_offered_for_change(desk):
+    steps = {"a": {"uses": "A_EXAMPLE_FORMAT"}}
+    (issue,) = desk.check(steps, output=INTEGER, result=ref("steps.a.output.formatted")).issues
+    assert issue.mend.startswith("Change the `result` or the workflow's output schema")

@@ -168,3 +168,15 @@ wfq.Runner(definitions={definition()!r}, actions=actions, store=store, alert=id)
         runner(print, store=wfq.FileStore(ledger), alert=heard.append).close()
     line = json.loads(ledger.read_text())
     assert (line["status"], [alert.run_id for alert in heard]) == ("abandoned", [line["run_id"]])
+
+
+def test_a_path_given_for_the_store_is_told_to_become_a_file_store():
+    with pytest.raises(TypeError, match=r"wfq\.FileStore\('x\.jsonl'\)"):
+        runner(print, store="x.jsonl")
+
+
+@pytest.mark.parametrize("with_a_home", [False, True])
+def test_an_issue_in_a_text_cites_no_folder_and_names_the_runners_argument(tmp_path, with_a_home):
+    with pytest.raises(wfq.Refused, match=r"^job\.workflow\.yaml:1:") as refusal:
+        runner(print, step={"authority": "shop"}, home=tmp_path if with_a_home else None)
+    assert "authorities=" in str(refusal.value)

@@ -140,6 +140,8 @@ def _explain(error: "ErrorDetails", place: Place, findings: Findings) -> tuple[s
         return "out-of-range", cause, "Split the workflow."
     if kind in _EXPECTED:
         cause = f"{subject} must be {_EXPECTED[kind]}, and is {kind_of(value)}."
+        if isinstance(value, dict) and "$ref" in value:
+            return "invalid-type", cause, _without_a_reference(place)
         return "invalid-type", cause, _retype(kind, value, key, findings.spot(place).bare)
     return "invalid-value", f"{subject} cannot be {quoted(value)}.", f"{error['msg']}."
 
@@ -149,6 +151,18 @@ def kind_of(value: Json) -> str:
     if value is None:
         return "empty"
     return "a mapping" if isinstance(value, dict) else type_of(value)
+
+
+def _without_a_reference(place: Place) -> str:
+    in_a_step = place[0] == "steps" and len(place) > 2
+    key = place[2] if in_a_step else dotted(place)
+    if in_a_step and key in ("argv", "env"):
+        instead = "Put the value under `with`, which the command reads as JSON on stdin."
+    elif in_a_step and key in ("prompt", "question"):
+        instead = "Put the value under `with`, which is the step's input."
+    else:
+        instead = "Write the value out."
+    return f"{key} takes no references. {instead}"
 
 
 def _retype(kind: str, value: Json, key: str, bare: str | None) -> str:

@@ -10,6 +10,8 @@ from dataclasses import replace
 from pathlib import Path
 
 from wfq.definition.home import Home
+from wfq.definition.issues import Issue
+from wfq.definition.phrases import as_typed
 from wfq.definition.validate import validate
 from wfq.ledger.file_store import FileStore, record_abandoned
 from wfq.ledger.local_stores import Store
@@ -46,7 +48,7 @@ class Runner:
         authorities: Mapping[str, Authority] = {},
         loop: asyncio.AbstractEventLoop | None = None,
     ) -> None:
-        _check_arguments(alert, actions, authorities)
+        _check_arguments(store, alert, actions, authorities)
         self._store, self._alert = store, alert
         self._plans: dict[str, Plan] = {}
         self._slots = MemorySlots()
@@ -58,6 +60,7 @@ class Runner:
             bare = Home(root.expanduser())
             texts = {bare.path_of(name): text.encode() for name, text in definitions.items()}
             self._home = Home(bare.root, texts, {n: manifest_of(a) for n, a in actions.items()})
+            self._has_a_folder = bool(home)
             config = self._home.config()
             self._config = replace(config, authorities={**config.authorities, **authorities})
             for name in definitions:
@@ -116,8 +119,21 @@ class Runner:
                 known = ", ".join(self._home.names()) or "none"
                 raise Refused("invalid", f"There is no workflow {name!r}. This Runner has {known}.")
             verdict = validate(self._home, self._home.path_of(name), self._config)
-            self._plans[name] = runnable_plan(verdict, self._config, cloud=True)
+            verdict = replace(verdict, issues=list(map(_with_the_hosts_mend, verdict.issues)))
+            try:
+                self._plans[name] = runnable_plan(verdict, self._config, cloud=True)
+            except Refused as refusal:
+                raise Refused(refusal.reason, self._without_made_up_paths(str(refusal))) from None
         return self._plans[name]
+
+    def _without_made_up_paths(self, message: str) -> str:
+        """A text is in no folder, and a temporary home means nothing to the host."""
+        root = as_typed(self._home.root)
+        if not self._has_a_folder:
+            return message.replace(f"{root}/", "").replace(root, "this Runner")
+        for path in self._home.overlay:
+            message = message.replace(as_typed(path), str(path.relative_to(self._home.root)))
+        return message
 
     def _execute(self, job: Job, cancel: Cancel) -> Outcome:
         work = job.step.work
@@ -130,9 +146,22 @@ class Runner:
         sound(self._alert, Alert("outcome_unknown", message, "high", name, line["run_id"]))
 
 
+def _with_the_hosts_mend(issue: Issue) -> Issue:
+    if issue.code != "unknown-authority":
+        return issue
+    more = " A Runner also takes one as authorities={name: wfq.Authority(workflows, effects)}."
+    return replace(issue, message=issue.message + more, mend=issue.mend + more)
+
+
 def _check_arguments(
-    alert: object, actions: Mapping[str, object], authorities: Mapping[str, object]
+    store: object, alert: object, actions: Mapping[str, object], authorities: Mapping[str, object]
 ) -> None:
+    if isinstance(store, type) or not all(hasattr(store, each) for each in ("claim", "record")):
+        path = repr(str(store)) if isinstance(store, str | Path) else "path"
+        raise TypeError(
+            f"store takes wfq.FileStore({path}), wfq.MemoryStore(), "
+            "or an object with claim and record methods"
+        )
     if not callable(alert) or inspect.iscoroutinefunction(alert):
         raise TypeError("alert takes a plain function of one Alert, so that no failure is silent")
     for name, action in actions.items():

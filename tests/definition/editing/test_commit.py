@@ -6,7 +6,7 @@ import pytest
 
 from wfq.definition.editing import steps, switches, whole
 from wfq.definition.editing.commit import commit, locked
-from wfq.definition.editing.edit import StaleEdit
+from wfq.definition.editing.edit import InvalidEdit, StaleEdit
 from wfq.definition.editing.renaming import rename
 from wfq.definition.reader import read_yaml
 from wfq.model.errors import WfqError
@@ -107,3 +107,9 @@ def test_nothing_moves_into_a_linked_folder_outside_the_home(desk, tmp_path):
     (desk.root / "out").symlink_to(tmp_path / "outside")
     with pytest.raises(WfqError, match="writes nothing outside"):
         rename(desk.home, "flow", "out/flow")
+
+
+def test_a_refusal_says_which_text_its_line_numbers_count(desk):
+    desk.check()
+    with pytest.raises(InvalidEdit, match=r"flow\.workflow\.yaml are those of the edited text"):
+        steps.add_step(desk.home, "flow", "b", PURE | {"retries": 11})

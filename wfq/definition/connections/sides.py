@@ -21,6 +21,12 @@ class Side:
     step: str | None = None
     workflow: str | None = None
 
+    def built_in_action(self, draft: Draft) -> str | None:
+        """The action's name, if this schema is installed with wfq and so is not the user's."""
+        step = draft.steps[self.step] if self.step is not None else None
+        package = draft.actions.get(step.uses) if isinstance(step, ActionStep) else None
+        return package.name if package and package.built_in else None
+
     def in_words(self, draft: Draft, within: Place | None = None) -> str:
         """Such as `rank's output schema (line 12)`, for the line of a place within it."""
         place: Place = (self.key, *(within or ()))

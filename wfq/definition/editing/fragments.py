@@ -9,6 +9,7 @@ from dataclasses import dataclass
 from functools import lru_cache
 
 from ruamel.yaml import YAML
+from yaml.resolver import Resolver
 
 from wfq.definition.editing.layout import Entry, Layout, Node
 from wfq.definition.reader import read_yaml
@@ -83,8 +84,8 @@ class Manner:
 
 @lru_cache(maxsize=4096)
 def scalar(text: str) -> str:
-    """Bare where both ruamel.yaml and the reader take it for this text, and otherwise quoted."""
-    if text.isprintable() and "*" not in text and text != "<<":
+    """Bare where ruamel.yaml, YAML 1.1 and the reader all take it for this text, else quoted."""
+    if text.isprintable() and "*" not in text and not _is_typed_in_yaml_1_1(text):
         emitter, written = YAML(typ="safe", pure=True), io.StringIO()
         emitter.default_flow_style, emitter.width = True, len(text) + 80
         emitter.dump([text], written)
@@ -93,6 +94,12 @@ def scalar(text: str) -> str:
             if bare and read_yaml(f"- {text}: [{text}]").value == [{text: [text]}]:
                 return text
     return _json(text)
+
+
+def _is_typed_in_yaml_1_1(text: str) -> bool:
+    # PyYAML leaves out the one-letter booleans, which other tools honour.
+    patterns = Resolver.yaml_implicit_resolvers.get(text[:1], ())
+    return text in ("y", "Y", "n", "N") or any(pattern.match(text) for _, pattern in patterns)
 
 
 def _json(value: Json, indent: str | None = None) -> str:

@@ -8,6 +8,7 @@ from wfq.definition.editing.mentions import others_naming
 from wfq.definition.editing.original import Data, Original, version_of
 from wfq.definition.home import Home
 from wfq.definition.issues import Issue
+from wfq.definition.phrases import as_typed, listed
 from wfq.definition.validate import validate
 from wfq.model.config import Config
 
@@ -28,10 +29,10 @@ def reviewed(home: Home, name: str, changes: Sequence[Change], remarks: Sequence
     config, after = home.config(), home_after(home, changes)
     verdict = validate(after, changes[0].path, config)
     if verdict.issues:
-        raise refusal(f"{name} would not be valid", verdict.issues)
+        raise refusal(f"{name} would not be valid", verdict.issues, changes)
     for other, _ in others_naming(after, name):
         if issues := _new_issues(home, after, other, config):
-            raise refusal(f"That would break {other.name}, which names {name}", issues)
+            raise refusal(f"That would break {other.name}, which names {name}", issues, changes)
     warnings = (*verdict.warnings, *verdict.unrunnable)
     return Edit(home, name, tuple(changes), warnings, tuple(remarks))
 
@@ -44,8 +45,12 @@ def home_after(home: Home, changes: Sequence[Change]) -> Home:
     return Home(home.root, overlay, home.host_actions)
 
 
-def refusal(cause: str, issues: list[Issue]) -> InvalidEdit:
-    return InvalidEdit("\n".join([*map(str, issues), f"{cause}, so nothing was written."]), issues)
+def refusal(cause: str, issues: list[Issue], changes: Sequence[Change] = ()) -> InvalidEdit:
+    report = "\n".join(map(str, issues))
+    edited = (as_typed(change.path) for change in changes if change.before != change.after)
+    if cited := [file for file in edited if file in report]:
+        report += f"\nLine numbers in {listed(cited)} are those of the edited text."
+    return InvalidEdit(f"{report}\n{cause}, so nothing was written.", issues)
 
 
 def _new_issues(home: Home, after: Home, other: Original, config: Config) -> list[Issue]:

@@ -89,8 +89,14 @@ def _in_list(splicer: Splicer, node: Node, old: list[Json], new: list[Json]) -> 
         return splicer.insert(node, index, None, new[index])
     if len(old) > len(new):
         return splicer.delete(node, _odd_one(old, new))
-    pairs = zip(node.entries, old, new, strict=True)
-    return [cut for pair in pairs for cut in _in_entry(splicer, node, *pair)]
+    changed = [each for each in zip(node.entries, old, new, strict=True) if not _same(*each[1:])]
+    displaced = {_exactly(was): entry for entry, was, _ in changed}
+    cuts = []
+    for entry, was, now in changed:
+        moved = displaced.get(_exactly(now))
+        inside = _within(splicer, entry.node, was, now)
+        cuts += inside or splicer.replace_item(node, entry, now, moved)
+    return cuts
 
 
 def _in_entry(splicer: Splicer, node: Node, entry: Entry, old: Json, new: Json) -> Iterator[Splice]:
@@ -100,12 +106,17 @@ def _in_entry(splicer: Splicer, node: Node, entry: Entry, old: Json, new: Json) 
 
 def _odd_one(longer: list[Json], shorter: list[Json]) -> int:
     """The first item that the shorter list lacks."""
-    for index, item in enumerate(shorter):
-        if not _same(longer[index], item):
-            return index
-    return len(shorter)
+    pairs = enumerate(zip(longer, shorter, strict=False))
+    first = next((index for index, pair in pairs if not _same(*pair)), len(shorter))
+    # One that has only moved is spared, so that it keeps its comments.
+    kept = set(map(_exactly, shorter[first:]))
+    return next((i for i in range(first, len(longer)) if _exactly(longer[i]) not in kept), first)
 
 
 def _same(one: Json, other: Json) -> bool:
+    return _exactly(one) == _exactly(other)
+
+
+def _exactly(value: Json) -> str:
     """Python's == takes 1 for true."""
-    return json.dumps(one, sort_keys=True) == json.dumps(other, sort_keys=True)
+    return json.dumps(value, sort_keys=True)

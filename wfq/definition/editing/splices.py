@@ -23,21 +23,37 @@ class Splicer:
         self._text = layout.text
         self._manner = manner
 
-    def replace(self, parent: Node, entry: Entry, value: Json) -> list[Splice]:
+    def replace(
+        self, parent: Node, entry: Entry, value: Json, remark: str | None = None
+    ) -> list[Splice]:
+        """A remark, even an empty one, stands in for the comment that ends the entry's line."""
         layout, node = self._layout, entry.node
         is_scalar = not isinstance(value, dict | list)
         if parent.is_inline or node.style in ("[", "{") or (node.is_inline and is_scalar):
             cramped = node.start == entry.head_end != entry.start and not self._manner.json
             text = " " * cramped + self._manner.inline(value, node.style)
-            return [Splice(node.start, node.end, text)]
+            if remark is None or (old := self._remark(entry)) is None:
+                return [Splice(node.start, node.end, text)]
+            return [Splice(node.start, old.end, text + self._text[node.end : old.start] + remark)]
         lines = self._manner.in_block(entry.key, value)
         blank = self._manner.in_block(entry.key, None)[0].removesuffix(" null")
         lines[0] = lines[0].removeprefix(blank)
         first_line = layout.after(node.end if node.is_inline else entry.head_end)
         comment = re.fullmatch(r"(?: +[|>][-+0-9]*)?(\s+#.*)", first_line)
-        if comment:
-            lines[0] += comment[1]
+        lines[0] += comment[1] if comment and remark is None else remark or ""
         return [Splice(entry.head_end, layout.line_end(node.end), self._joined(lines, entry))]
+
+    def replace_item(
+        self, parent: Node, entry: Entry, value: Json, moved: Entry | None
+    ) -> list[Splice]:
+        """A comment is about an item and not its place, so only a moved item brings any."""
+        remark = self._remark(moved) if moved else None
+        cuts = self.replace(parent, entry, value, remark.text if remark else "")
+        if not self._layout.before(entry.start).strip():
+            heading = self._text[self._heading(moved) : moved.start] if moved else ""
+            if heading or self._heading(entry) < entry.start:
+                cuts.append(Splice(self._heading(entry), entry.start, heading))
+        return cuts
 
     def insert(self, parent: Node, index: int, key: str | None, value: Json) -> list[Splice]:
         """Into a collection that has entries, so that the new one has this index."""
@@ -47,7 +63,8 @@ class Splicer:
         inline = key is None and near.node.style == "{"
         lines = self._manner.in_block(key, value, inline)
         if index == 0:
-            return [Splice(near.start, near.start, self._joined([*lines, None], near))]
+            at = self._heading(near) if self._owns_comments(parent, near) else near.start
+            return [Splice(at, at, self._joined([*lines, None], near))]
         spaced = parent is not layout.root and index > 1 and self._follows_a_blank(near.start)
         at = self._past_own_comments(near)
         return [Splice(at, at, self._joined(["", *[""] * spaced, *lines], near))]
@@ -59,6 +76,8 @@ class Splicer:
         layout, entry = self._layout, parent.entries[index]
         end = layout.line_end(entry.node.end)
         if not layout.before(entry.start).strip():
+            if self._owns_comments(parent, entry):
+                return [self._whole_lines(self._heading(entry), self._past_own_comments(entry))]
             return [self._whole_lines(entry.start, end)]
         following = parent.entries[1].start  # This entry shares its line with a dash.
         return [Splice(entry.start, end if self._text[end:following].strip() else following)]
@@ -124,6 +143,29 @@ class Splicer:
 
     def _follows_a_blank(self, at: int) -> bool:
         return not self._layout.after(self._line_above(at)).strip()
+
+    def _remark(self, entry: Entry) -> Splice | None:
+        """Where the comment after an entry is or would be, if it has its line to itself."""
+        layout, end = self._layout, entry.node.end
+        found = re.fullmatch(r"(?:\s*,)?(\s*(?:#.*)?)", layout.after(end))
+        if not found or not entry.node.is_inline or layout.before(entry.start).strip():
+            return None
+        return Splice(end + found.start(1), end + found.end(1), found[1])
+
+    def _owns_comments(self, parent: Node, entry: Entry) -> bool:
+        """Above a plain field or a top-level one, a comment is often about something else."""
+        return parent is not self._layout.root and (entry.key is None or bool(entry.node.entries))
+
+    def _heading(self, entry: Entry) -> int:
+        """The start of the comment lines directly above an entry and in its column, or its own."""
+        layout, start = self._layout, entry.start
+        margin = layout.before(start)
+        while not margin.strip() and layout.line_start(start):
+            above = self._line_above(start)
+            if not layout.after(above).startswith(f"{margin}#"):
+                break
+            start = above + len(margin)
+        return start
 
     def _past_own_comments(self, entry: Entry) -> int:
         """The end of the entry's last line, counting the comments indented under it."""

@@ -10,14 +10,25 @@ from wfq.definition.issues import Place, dotted
 from wfq.model.references import reference_in
 from wfq.model.values import Json
 
-_SHORTEST = 16
+_SHORTEST = 10
 _ARMOR = r"-----BEGIN [A-Z ]{0,30}PRIVATE KEY"
 _PROVIDER_KEY = (
     r"(?<![A-Za-z0-9])(?:sk-[\w-]{20,}|[sr]k_(?:live|test)_\w{16,}|whsec_\w{20,}"
     r"|gh[pousr]_\w{20,}|github_pat_\w{20,}|glpat-[\w-]{20,}|xox[abeprs]-[\w-]{10,}"
-    r"|(?:AKIA|ASIA)[A-Z0-9]{16}|AIza[\w-]{30,}|(?:hf|npm)_[A-Za-z0-9]{30,}"
+    r"|(?:AKIA|ASIA)[A-Z0-9]{16}(?![A-Z0-9])|AIza[\w-]{30,}|(?:hf|npm)_[A-Za-z0-9]{30,}"
     r"|SG\.[\w-]{16,}\.[\w-]{16,}|eyJ[\w-]{8,}\.eyJ[\w-]{8,})"
 )
+_WORDS = r"sk(?:[-_](?:[A-Za-z][a-z]{0,13}[0-9]{0,4}|[0-9]{1,8}))+|ASIA[A-Z]+[0-9]*"
+_BOT_TOKEN = r"[0-9]{6}:AA[\w-]{30,}"
+_URL_LOGIN = r"://([^\s/:@?#]*):([^\s/@?#]+)@"
+_PLACEHOLDER = (
+    r"[$<{\[].*|.*\$[{(].*|%(?:s|\(\w+\)s|\w+%)|[*xX.…]+|[A-Z_]*(?:PASS|PW|SECRET|TOKEN|KEY)[A-Z_]*"
+    r"|(?i:(?:(?:your|my|the|db)[_-]?)?(?:pass(?:word|wd)?|pwd?|secret|token)(?:[_-]here)?"
+    r"|change[_-]?me|redacted|example|placeholder|x-oauth-basic)"
+)
+_URL_TO_ITS_QUERY = r"https?://[^\s/?#@]+/[^\s?#&;|'\"]*"
+# A webhook's path is its credential.
+_SECRET_PATH = r"(?i)hooks?[./]|[/_-](?:token|key|secret)s?[/=]"
 _DIGEST = r"(?i)sha256:[0-9a-f]{64}(?![0-9a-z])"
 _HEX = r"(?<![A-Za-z0-9])(?:0x)?([0-9a-fA-F]{32,})(?![A-Za-z0-9])"
 _BASE64 = r"[A-Za-z0-9+/_-]{40,}"
@@ -57,9 +68,13 @@ def _texts(value: Json, at: Place) -> Iterator[tuple[Place, str]]:
 def _secret_in(text: str) -> str | None:
     if re.search(_ARMOR, text):
         return "a private key"
-    if not all(map(_is_words, re.findall(_PROVIDER_KEY, text))):
+    if not all(re.fullmatch(_WORDS, run) for run in re.findall(_PROVIDER_KEY, text)):
         return "a provider's key"
-    text = re.sub(_DIGEST, " ", text)
+    if re.search(_BOT_TOKEN, text):
+        return "a Telegram bot token"
+    if any(_is_password(*login) for login in re.findall(_URL_LOGIN, text)):
+        return "a password in a URL"
+    text = re.sub(_URL_TO_ITS_QUERY, _without_ids, re.sub(_DIGEST, " ", text))
     if any(len(run) != _COMMIT_LENGTH and not run.isdigit() for run in re.findall(_HEX, text)):
         return "a long hex token"
     if any(map(_is_random, re.findall(_BASE64, re.sub(_HEX, " ", text)))):
@@ -67,8 +82,13 @@ def _secret_in(text: str) -> str | None:
     return None
 
 
-def _is_words(run: str) -> bool:
-    return re.fullmatch(r"sk(?:-[a-z]{1,14})+", run) is not None
+def _is_password(user: str, password: str) -> bool:
+    """One that repeats the user, as in guest:guest, is a published default."""
+    return password != user and not re.fullmatch(_PLACEHOLDER, password)
+
+
+def _without_ids(url: re.Match[str]) -> str:
+    return url[0] if re.search(_SECRET_PATH, url[0]) else re.sub(_HEX, " ", url[0])
 
 
 def _is_random(run: str) -> bool:

@@ -3,10 +3,11 @@
 from itertools import islice
 
 from wfq.definition.connections.classifying import NO_PLACE
-from wfq.definition.connections.listing import connections_of
+from wfq.definition.connections.listing import Connection, connections_of
 from wfq.definition.connections.sides import Side
 from wfq.definition.draft import Draft
 from wfq.definition.issues import Place, dotted
+from wfq.definition.phrases import listed
 from wfq.model.references import substitute
 from wfq.model.schemas import UNKNOWN, Schema
 from wfq.model.values import Json
@@ -30,13 +31,26 @@ def connections_fit(draft: Draft) -> None:
         around = (dotted(shown[:depth]) for depth in range(len(shown) + 1))
         if each.fit is NO_PLACE and not reported.isdisjoint(around):
             continue  # The mapping around it does not fit, which has been said.
-        sides = ((each.giver, each.fit.source), (each.taker, each.fit.target))
-        schemas = [side.in_words(draft, within) for side, within in sides if side]
-        mend = f"Change {' or '.join(schemas if each.giver else ['the reference', *schemas])}."
+        mend = f"Change {listed(_changeable(draft, each), 'or')}."
         if each.place[::2] == ("steps", "with") and _takes_the_whole_input(draft, each.target):
             mend += f" With no `with`, {each.target} gets the workflow's whole input."
         place, mend = _as_written(draft, each.place, mend)
         draft.findings.error(place, "type-mismatch", f"{each.reason}.", mend)
+
+
+def _changeable(draft: Draft, connection: Connection) -> list[str]:
+    sides = ((connection.giver, connection.fit.source), (connection.taker, connection.fit.target))
+    schemas = [
+        side.in_words(draft, within)
+        for side, within in sides
+        if side and not side.built_in_action(draft)
+    ]
+    if len(schemas) == len(sides):
+        return schemas
+    if connection.giver is None:
+        return ["the reference", *schemas]
+    mapping = "the `result`" if connection.place[0] == "result" else f"{connection.target}'s `with`"
+    return [mapping, *schemas]
 
 
 def _check(draft: Draft, mapping: Json, at: Place, taker: Side) -> None:
@@ -45,7 +59,10 @@ def _check(draft: Draft, mapping: Json, at: Place, taker: Side) -> None:
         return
     for misfit in islice(Schema(schema).misfits(value, dotted(at)), _MOST_PER_MAPPING):
         cause = misfit.detail if misfit.detail.endswith("?") else f"{misfit.detail}."
-        mend = f"Change the value or {taker.in_words(draft)}."
+        if action := taker.built_in_action(draft):
+            mend = f"Change {taker.step}'s `with` to fit the built-in {action}."
+        else:
+            mend = f"Change the value or {taker.in_words(draft)}."
         place, mend = _as_written(draft, (*at, *misfit.path), mend)
         draft.findings.error(place, "type-mismatch", cause, mend)
 

@@ -10,7 +10,7 @@ from pathlib import Path
 from wfq.definition.actions import action_names, find_action
 from wfq.definition.home import Home
 from wfq.definition.phrases import as_typed, listed
-from wfq.definition.source import Unreadable
+from wfq.definition.source import Unreadable, is_file
 from wfq.definition.validate import Verdict, validate, validate_each
 from wfq.definition.workspaces.contents import files_of, require_valid
 from wfq.definition.workspaces.mirroring import Mirror, plan_mirror
@@ -35,6 +35,11 @@ def plan_import(home: Home, folder: Home, force: bool) -> tuple[list[Verdict], M
 
 def _names(folder: Home) -> list[str]:
     root = as_typed(folder.root)
+    if is_file(folder.root):
+        raise WfqError(
+            f"{root} is a file, and import takes a folder. Name one that `wfq export` wrote, "
+            "or copy a lone definition into the home."
+        )
     if not folder.root.is_dir():
         raise WfqError(f"There is no folder {root}. Name one that `wfq export` wrote.")
     if not (names := folder.names()):

@@ -2,8 +2,10 @@
 
 import re
 from collections.abc import Iterator, Sequence
+from itertools import takewhile
+from typing import NamedTuple
 
-from wfq.definition.rules.commands.scripts import commands_in
+from wfq.definition.rules.commands.scripts import Command, commands_in
 
 _DEEPEST = 32
 _ASSIGNMENT = re.compile(r"[A-Za-z_]\w*=")
@@ -12,10 +14,11 @@ _GRAMMAR = ("if", "then", "elif", "else", "while", "until", "do", "!", "{")
 # What runs the rest of its line, with those of its options that take a value.
 _LAUNCHERS = {
     **dict.fromkeys(("nohup", "command", "builtin", "setsid", "source", ".", "busybox"), ""),
+    **dict.fromkeys(("eval", "trap"), ""),
     **dict.fromkeys(("npx", "bunx", "pnpx", "uvx", "npm exec", "pnpm dlx"), "-p --package --from"),
     **dict.fromkeys(("poetry run", "pipx run", "bundle exec", "pnpm exec", "yarn dlx"), ""),
     **dict.fromkeys(("bun x", "bun run", "deno run", "go run", "tsx", "ts-node", "ruby"), ""),
-    **dict.fromkeys(_SHELLS, "-o +o -O -eo -euo -euxo -exo"),
+    **dict.fromkeys(_SHELLS, "-o +o -O"),
     "uv run": "--with --project --directory --python -p --env-file",
     "env": "-u --unset -C --chdir",
     "sudo": "-u --user -g --group -h -p -C -D -R -T",
@@ -23,6 +26,7 @@ _LAUNCHERS = {
     "exec": "-a",
     "time": "-f -o",
     "nice": "-n",
+    "watch": "-n --interval",
     "caffeinate": "-t -w",
     "stdbuf": "-i -o -e",
     "xargs": "-I -n -P -L -d -a -s -E",
@@ -33,6 +37,10 @@ _LAUNCHERS = {
     "node": "-r --require --import",
     "bun": "--cwd",
 }
+_INTERPRETERS = (*_SHELLS, "source", ".", "python", "node", "ruby", "tsx", "ts-node")
+# Where package managers put programs. A project's own bin/ is not among them.
+_INSTALLED = re.compile(r"(?!(\./)?bin/)(.*/)?(s?bin|\.bin|shims)/[^/]+")
+_FIND_RUNS = ("-exec", "-execdir", "-ok", "-okdir")
 _OPERAND_FIRST = ("timeout", "flock", "ssh")
 # With one of these, what follows is not a program that gets run.
 _INERT = {
@@ -44,33 +52,75 @@ _INERT = {
 }
 
 
-def programs_in(argv: Sequence[str], depth: int = 0) -> Iterator[tuple[str, list[str]]]:
-    """Each program's bare name in lower case, with its arguments."""
-    start = 0
-    while start < len(argv) and (argv[start] in _GRAMMAR or _ASSIGNMENT.match(argv[start])):
-        start += 1
-    if start == len(argv) or depth > _DEEPEST:
+class Program(NamedTuple):
+    name: str  # bare, and in lower case
+    arguments: list[str]
+    local: bool  # a file of the user's, as opposed to an installed tool
+
+
+def programs_in(argv: Sequence[str]) -> Iterator[Program]:
+    return _programs(Command(list(argv), []), 0)
+
+
+def _programs(command: Command, depth: int, interpreted: bool = False) -> Iterator[Program]:
+    argv = _past_grammar(command.words)
+    if not argv or depth > _DEEPEST:
         return
-    program, arguments = _bare(argv[start]), list(argv[start + 1 :])
+    program, arguments = _bare(argv[0]), argv[1:]
     if arguments and f"{program} {arguments[0]}" in _LAUNCHERS:
         program = f"{program} {arguments.pop(0)}"
-    if program != "eval" and program not in _LAUNCHERS:
-        yield program, arguments
+    if program == "find":
+        for each in _run_by_find(arguments):
+            yield from _programs(each, depth + 1)
         return
-    options, rest = _split(arguments, _LAUNCHERS.get(program, "").split())
+    if program not in _LAUNCHERS:
+        by_path = interpreted or "/" in argv[0]
+        yield Program(program, arguments, by_path and not _INSTALLED.fullmatch(argv[0]))
+        return
+    options, rest = _split(arguments, _LAUNCHERS[program].split())
     if any(option in _INERT.get(program, ()) for option in options):
         return
     if program == "bun" and rest[:1] == ["publish"]:  # It is a package manager too.
-        yield program, arguments
+        yield Program(program, arguments, False)
     rest = rest[program in _OPERAND_FIRST :]
+    runs_a_file = False
     if program in _SHELLS and any(re.fullmatch(r"-[a-z]*c[a-z]*", each) for each in options):
+        commands = _feeding(commands_in("".join(rest[:1])), command.fed)
+    elif program in (*_SHELLS, "ssh") and (not rest or "-s" in options):
+        commands = commands_in("\n".join(command.fed))
+    elif program in ("eval", "ssh", "watch") or (program == "env" and "-S" in options):
+        commands = _feeding(commands_in(" ".join(rest)), command.fed)
+    elif program == "trap":
         commands = commands_in("".join(rest[:1]))
-    elif program in ("eval", "ssh") or (program == "env" and "-S" in options):
-        commands = commands_in(" ".join(rest))
     else:
-        commands = iter([rest])
-    for command in commands:
-        yield from programs_in(command, depth + 1)
+        commands = [Command(rest, command.fed)]
+        runs_a_file = program in _INTERPRETERS and "-m" not in options
+    for each in commands:
+        yield from _programs(each, depth + 1, runs_a_file)
+
+
+def _past_grammar(words: list[str]) -> list[str]:
+    start = 0
+    while start < len(words):
+        if words[start] == "function":
+            start += 2
+        elif words[start] in _GRAMMAR or _ASSIGNMENT.match(words[start]):
+            start += 1
+        else:
+            break
+    return words[start:]
+
+
+def _feeding(commands: list[Command], fed: list[str]) -> list[Command]:
+    """Stdin is read once, and in `cd app && bash` it is the last command that reads it."""
+    return [*commands[:-1], *(Command(last.words, last.fed or fed) for last in commands[-1:])]
+
+
+def _run_by_find(arguments: list[str]) -> Iterator[Command]:
+    words = iter(arguments)
+    for word in words:
+        if word in _FIND_RUNS:
+            yield Command(list(takewhile(lambda each: each not in (";", "+"), words)), [])
 
 
 def _bare(program: str) -> str:
@@ -82,5 +132,12 @@ def _split(arguments: list[str], valued: list[str]) -> tuple[list[str], list[str
     """The leading options, and all that follows them."""
     index = 0
     while index < len(arguments) and arguments[index].startswith(("-", "+")):
-        index += 2 if arguments[index] in valued else 1
+        index += 2 if _takes_the_next_word(arguments[index], valued) else 1
     return arguments[:index], arguments[index:]
+
+
+def _takes_the_next_word(option: str, valued: list[str]) -> bool:
+    """In a cluster, as in `sudo -iu deploy`, the first letter that wants a value takes the rest."""
+    if not re.fullmatch(r"-[A-Za-z]+", option):
+        return option in valued
+    return [f"-{letter}" in valued for letter in option[1:]] == [*[False] * len(option[2:]), True]

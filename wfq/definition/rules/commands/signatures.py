@@ -3,6 +3,8 @@
 import re
 from typing import NamedTuple
 
+from wfq.definition.rules.commands.deploys import is_deploy_script, is_told_to_deploy
+
 
 class Signature(NamedTuple):
     label: str  # made of this module's words, as an argument may be a secret
@@ -11,6 +13,7 @@ class Signature(NamedTuple):
 
 _SEND, _DEPLOY, _PAY = ("outbound",), ("deploy",), ("money",)
 _SHARE = ("deploy", "outbound")
+_PAYMENTS = "(charges|payment_intents|payouts|refunds|transfers)"
 
 # By program: how its operands begin. Each pattern matches only words that it spells out.
 _SUBCOMMANDS: list[tuple[str, str, tuple[str, ...]]] = [
@@ -24,19 +27,25 @@ _SUBCOMMANDS: list[tuple[str, str, tuple[str, ...]]] = [
     ("gh", "(pr|issue) (create|comment|review|close)|gist create", _SEND),
     ("wrangler", "publish|rollback|delete|(pages|versions|triggers) (deploy|publish)", _DEPLOY),
     ("wrangler", "(pages |versions )?secret( put| delete| bulk|:bulk)", _DEPLOY),
-    ("npm pnpm yarn bun", "(npm )?(publish|unpublish)|(run |run-script )deploy", _DEPLOY),
+    ("npm pnpm yarn bun", "(npm )?(publish|unpublish)", _DEPLOY),
     ("cargo poetry uv hatch flit deno", "publish", _DEPLOY),
     ("twine", "upload", _DEPLOY),
-    ("gem docker podman", "(image )?push", _DEPLOY),
-    ("kubectl", "apply|replace|rollout (restart|undo)|set image", _DEPLOY),
+    ("gem docker podman docker-compose", "(image |compose |manifest )?push", _DEPLOY),
+    ("docker", "stack deploy", _DEPLOY),
+    ("kubectl", "apply|create|replace|patch|delete|scale|drain", _DEPLOY),
+    ("kubectl", "rollout (restart|undo)|set (image|env)", _DEPLOY),
+    ("vercel", "promote|rollback|redeploy", _DEPLOY),
     ("helm", "install|upgrade|rollback|uninstall", _DEPLOY),
     ("terraform tofu pulumi", "apply|destroy|up", _DEPLOY),
     ("gcloud aws", "(app|run|functions|cloudformation) deploy", _DEPLOY),
+    ("gcloud aws", "deploy (create-deployment|releases (create|promote)|apply)", _DEPLOY),
     ("gmail relay", "send|reply|forward", _SEND),
     ("aws", "ses(v2)? send-email|sns publish", _SEND),
     ("dd-cli", "order", _PAY),
-    ("stripe", "(charges|payment_intents|payouts|refunds|transfers) (create|confirm)", _PAY),
+    ("stripe", f"{_PAYMENTS} (create|confirm|capture)|post /?v1/{_PAYMENTS}", _PAY),
+    ("stripe", "post|delete", _SEND),
 ]
+_HTTPIES = ("http", "https", "xh", "xhs")
 _VALUED = {
     "git": "-C -c --git-dir --work-tree --namespace",
     "gh": "-R --repo",
@@ -45,48 +54,70 @@ _VALUED = {
     "pnpm": "-C --dir -F --filter",
     "yarn": "--cwd",
     "bun": "--cwd",
-    "make": "-C -f",
-    "docker": "--context -H",
+    **dict.fromkeys(("make", "gmake"), "-C --directory -f --file -I -o -W"),
+    **dict.fromkeys(("gradle", "gradlew"), "-p --project-dir -x --exclude-task"),
+    **dict.fromkeys(("mvn", "mvnw"), "-f --file -pl --projects -P"),
+    **dict.fromkeys(("task", "just", "rake"), "-C -d --dir -f -t"),
+    **dict.fromkeys(
+        ("docker", "podman", "docker-compose"),
+        "--context -H -f --file -p --project-name --project-directory --profile --env-file",
+    ),
+    **dict.fromkeys(
+        _HTTPIES,
+        "-a --auth -A --auth-type -o --output -p --print --session --timeout --proxy --verify",
+    ),
+    "vercel": "-t --token -S --scope --cwd -e --env -b --build-env --target",
+    "stripe": "--api-key -p --project-name",
     "kubectl": "-n --namespace --context --kubeconfig",
     "helm": "-n --namespace --kube-context",
     "aws": "--profile --region",
 }
-# For these, an operand is a file's name or mere text, whatever it says.
-_PLAIN_TOOLS = (
-    "[ [[ awk basename case cat cd chmod cp diff dirname du echo egrep export fd file find for git "
-    "grep head id jq ln logger ls man mkdir mv pgrep printf pushd read rg rm rmdir say sed sort "
-    "stat su tail tar tee test touch tree type wc which"
-)
-_DEPLOY_SCRIPT = re.compile(r"(re)?deploy([-_:.].*)?|.*[-_]deploy")
-_ONLY_LOOKS = re.compile(r"(^|[-_:])(check|status|logs?|list|plan|test|verify|report)($|[-_:])")
+_REHEARSAL = re.compile(r"--dry-?run(=(client|server|true))?|--help")
+_OWN_REHEARSAL = {
+    **dict.fromkeys(("git", "just", "rake", "cap"), "-n"),
+    **dict.fromkeys(("make", "gmake"), "-[Bikrsw]*[nq][Bikrsw]*|--just-print|--recon|--question"),
+    **dict.fromkeys(("gradle", "gradlew"), "-m"),
+    "task": "-n|--dry|--summary|--status",
+    "vercel": "-v|--version|-h",
+}
 _SCRIPT_SUFFIX = re.compile(r"\.(sh|bash|py|[cm]?[jt]s|rb)$")
 _WRITES = ("POST", "PUT", "PATCH", "DELETE")
 _CURL_BODY = re.compile(r"--(data.*|json|form.*|upload-file)|-[sSfLkivg]*[dFT].*", re.DOTALL)
 _CURL_GET = re.compile(r"--get|-[sSfLkivg]*G[sSfLkivgd]*")
+_HTTPIE_BODY = re.compile(r"[^=:@]*(=(?!=)|:=|@)")  # a==1 is a query, and a:1 a header
+_PUSHES = re.compile(r"--push(=true)?|(.*[=,])?(type=registry|push=true)(,.*)?")
 _METHOD = re.compile(r"(?:^|\0)(?:-[sSfLkivg]*X\0?|--(?:request|method)[\0=])([A-Za-z]+)(?=\0|$)")
 
 
-def signature_of(program: str, arguments: list[str]) -> Signature | None:
-    if not {"--dry-run", "--dry-run=client", "--dry-run=server", "--help"}.isdisjoint(arguments):
-        return None
+def signature_of(program: str, arguments: list[str], local: bool) -> Signature | None:
     name = _SCRIPT_SUFFIX.sub("", program)
-    operands = _operands(arguments, _VALUED.get(name, "").split())
-    if name == "git" and "-n" in arguments:
+    if _rehearses(name, arguments):
         return None
+    operands = _operands(arguments, _VALUED.get(name, "").split())
     for programs, pattern, effects in _SUBCOMMANDS:
         if name in programs.split() and (found := re.match(rf"({pattern})\b(?!-)", operands)):
             return Signature(f"{name} {found[1]}", effects)
-    if _DEPLOY_SCRIPT.fullmatch(name) and not _ONLY_LOOKS.search(name):
+    if is_deploy_script(name):
         return Signature("a deploy script", _DEPLOY)
-    if name not in _PLAIN_TOOLS.split() and re.match(r"deploy(:\S+)?( |$)", operands):
+    if is_told_to_deploy(name, operands.split(), local or name != program):
         return Signature("a deploy subcommand", _DEPLOY)
-    if name == "make" and "deploy" in operands.split():
-        return Signature("make deploy", _DEPLOY)
+    if name == "vercel" and re.match(r"$|[./]", operands):  # With no subcommand, it deploys.
+        return Signature(name, _DEPLOY)
+    builds = name == "docker" and re.match(r"(buildx |compose |image )?(build|bake)\b", operands)
+    if builds and any(map(_PUSHES.fullmatch, arguments)):
+        return Signature("a docker build that pushes", _DEPLOY)
     if name in ("sendmail", "msmtp") or (name in ("mail", "mailx", "mutt") and operands):
         return Signature(name, _SEND)
     if _writes_over_http(name, arguments, operands):
         return Signature(f"an HTTP write by {name}", _SEND)
     return None
+
+
+def _rehearses(name: str, arguments: list[str]) -> bool:
+    own = _OWN_REHEARSAL.get(name)
+    return any(
+        _REHEARSAL.fullmatch(word) or (own and re.fullmatch(own, word)) for word in arguments
+    )
 
 
 def _operands(arguments: list[str], valued: list[str]) -> str:
@@ -96,8 +127,11 @@ def _operands(arguments: list[str], valued: list[str]) -> str:
 
 
 def _writes_over_http(name: str, arguments: list[str], operands: str) -> bool:
-    if name in ("http", "https", "xh"):
-        return operands.partition(" ")[0].upper() in _WRITES
+    if name in _HTTPIES:
+        first, *items = operands.split(" ")
+        if first.upper() in (*_WRITES, "GET", "HEAD", "OPTIONS"):
+            return first.upper() in _WRITES
+        return any(map(_HTTPIE_BODY.match, items))
     if name not in ("curl", "wget") and (name, operands.partition(" ")[0]) != ("gh", "api"):
         return False
     if methods := _METHOD.findall("\0".join(arguments)):
