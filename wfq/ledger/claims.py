@@ -104,7 +104,7 @@ def _unrecorded(folder: Path) -> Iterator[tuple[Claim, bool]]:
 
 
 def _write(file: BinaryIO, claim: Claim) -> None:
-    file.write(dump(asdict(claim)) + b"\n")
+    file.write(dump({"format": 1, **asdict(claim)}) + b"\n")
     file.flush()
 
 

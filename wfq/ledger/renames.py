@@ -53,7 +53,7 @@ def current_name(renames: Iterable[Rename], name: str, at: int) -> str:
 
 
 def record(path: Path, rename: Rename) -> None:
-    row = {"from": rename.old, "to": rename.new, "at": format_instant(rename.at)}
+    row = {"format": 1, "from": rename.old, "to": rename.new, "at": format_instant(rename.at)}
     path.parent.mkdir(parents=True, exist_ok=True)
     with path.open("a", encoding="utf-8") as file:
         file.write(json.dumps(row) + "\n")

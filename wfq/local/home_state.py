@@ -28,7 +28,7 @@ def note_pause(settings: Settings, workflow: str | None, paused: bool, *, applie
     if applied and not (workflow is None and paused):
         del wishes[workflow or _ALL]
     settings.make_state_dir()
-    write_private(_path(settings), json.dumps(wishes))
+    write_private(_path(settings), json.dumps({"format": 1, "paused": wishes}))
 
 
 def note_rename(settings: Settings, old: str, new: str) -> None:
@@ -50,7 +50,7 @@ def apply_pauses(settings: Settings, store: Store) -> None:
 
 def _read(settings: Settings) -> dict[str, bool]:
     path = _path(settings)
-    return dict(json.loads(path.read_bytes())) if path.exists() else {}
+    return dict(json.loads(path.read_bytes())["paused"]) if path.exists() else {}
 
 
 def _path(settings: Settings) -> Path:

@@ -44,7 +44,7 @@ def start_redis(program: str, folder: Path, watcher: Watcher) -> tuple[Part, str
     saved = json.loads(login.read_bytes()) if login.exists() else {}
     password = saved.get("password") or secrets.token_hex(24)
     for port in _free_ports(saved.get("port")):
-        write_private(login, json.dumps({"port": port, "password": password}))
+        write_private(login, json.dumps({"format": 1, "port": port, "password": password}))
         write_private(folder / "redis.conf", _configuration(port, password))
         log = folder / "redis.log"
         log.unlink(missing_ok=True)
