@@ -98,6 +98,14 @@ def test_a_pause_with_no_fleet_holds_here_and_for_the_next_up(offline):
     assert (status["all_paused"], status["paused"]) == (False, [])
 
 
+def test_an_earlier_resume_does_not_overrule_a_file_that_is_disabled_now(offline):
+    offline.define("w")
+    offline.json("resume", "w")
+    offline.define("w", enabled=False)
+    offline.up("--no-flower", "--workers", "0")
+    assert offline.json("status")["paused"] == ["w"]
+
+
 def test_emit_runs_its_targets_here(offline):
     listens = {"triggers": [{"type": "event", "name": "order.paid"}], "queue_size": 5}
     offline.define("echo", {"a": shell("cat")}, **listens)

@@ -32,6 +32,8 @@ class FleetEffects:
         """None stands for every workflow."""
         if self._store:
             deployments.set_paused(self._store, name, paused)
+            if name and not paused and self.knows(name):
+                deployments.enable(self._store, name)
         if self._follows_home or not self._store:
             home_state.note_pause(self._settings, name, paused, applied=self._store is not None)
         if self._store:

@@ -65,6 +65,11 @@ def set_paused(store: Store, workflow: str | None, paused: bool) -> None:
     store.run("set_paused", workflow or "", int(paused))
 
 
+def enable(store: Store, workflow: str) -> None:
+    """Overrule a deployed `enabled: false` until the next deployment."""
+    store.call("HSET", store.key("workflow", workflow), "enabled", 1)
+
+
 def pauses(store: Store) -> tuple[bool, list[str]]:
     """Whether the whole fleet is paused, and which workflows are."""
     names = list(deployed(store))
