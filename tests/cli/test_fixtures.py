@@ -95,6 +95,14 @@ def test_a_gated_step_never_runs_even_in_a_child(offline, effect):
     assert (unreached["ok"], stubbed["ok"], offline.notes()) == (True, True, [])
 
 
+def test_a_gated_workflow_step_never_runs_its_child(offline):
+    offline.define("child", {"pay": offline.noted()})
+    call = {"kind": "workflow", "workflow": "child", "needs": ["ask"], "side_effects": ["money"]}
+    offline.define("job", {"ask": ASK, "call": call})
+    results(offline, {"steps": {"ask": YES, "call": {"steps": {}}}, "expect": {}}, exits=1)
+    assert offline.notes() == []
+
+
 def test_an_unstubbed_child_really_runs_within_its_steps_timeout(offline):
     offline.define("quick", {"only": shell("cat")})
     offline.define("slow", {"only": offline.noted(gated=True)})

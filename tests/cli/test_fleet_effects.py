@@ -143,9 +143,32 @@ def test_a_rename_made_with_no_fleet_is_carried_out_by_the_next_deploy(fleet):
     fleet.deploy("old", triggers=MINUTELY)
     first = fleet.client.enqueue("old", key="k")
     fleet.json("rename", "old", "new", env={"WFQ_REDIS_URL": ""})
+    fleet.define("other")
+    deploy(fleet, "other")
+    assert list(deployments.deployed(fleet.store)) == ["old", "other"]
+    assert fleet.json("deploy", "new", "--dry-run")["renamed"] == [{"from": "old", "to": "new"}]
     deploy(fleet, "new")
-    assert list(deployments.deployed(fleet.store)) == ["new"]
+    assert list(deployments.deployed(fleet.store)) == ["new", "other"]
     assert fleet.client.enqueue("new", key="k").id == first.id
+
+
+def test_a_rename_that_was_undone_in_the_files_is_not_carried_out(fleet):
+    fleet.deploy("old")
+    first = fleet.client.enqueue("old", key="k")
+    fleet.json("rename", "old", "new", env={"WFQ_REDIS_URL": ""})
+    fleet.home.path_of("new").unlink()
+    fleet.define("old")
+    deploy(fleet, "old")
+    assert fleet.client.enqueue("old", key="k").id == first.id
+
+
+def test_a_rename_that_fails_leaves_the_keys_where_they_were(offline):
+    offline.define("w")
+    first = offline.json("run", "w", "--occurrence", "k")["run_id"]
+    offline.write(".wfq/renames.jsonl", '{"from": "w", "to": "w", "at": "2999-01-01T00:00:00Z"}')
+    offline.write("taken", "")
+    offline.json("rename", "w", "taken/w", exits=1)
+    assert offline.json("run", "w", "--occurrence", "k", exits=1)["run_id"] == first
 
 
 def test_a_rename_under_up_keeps_the_keys(offline):

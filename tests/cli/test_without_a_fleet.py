@@ -58,7 +58,7 @@ def test_up_takes_in_the_keys_and_lines_of_runs_made_without_it(offline):
     assert offline.json("run", "old", "--occurrence", "here", exits=1)["run_id"] == first
     when = format_instant(time.time_ns() // 1_000_000)
     foreign = {"schema": 1, "run_id": "f0", "workflow": "old", "occurrence_key": "there"}
-    foreign |= {"status": "succeeded", "started_at": when, "finished_at": when}
+    foreign |= {"status": "succeeded", "started_at": when, "finished_at": when, "error": "\ud83d"}
     with (offline.home.root / ".wfq/runs.jsonl").open("a") as ledger:
         ledger.write(json.dumps(foreign) + "\n")
     offline.json("rename", "old", "new")
@@ -79,6 +79,15 @@ def test_up_takes_in_the_keys_and_lines_of_runs_made_without_it(offline):
         assert "has had a fleet" in refusal["error"]
         expected.append(offline.json("run", "new")["run_id"])
     assert len(offline.notes()) == len(expected) - 1
+
+
+def test_a_run_begun_before_up_can_still_be_stopped(offline):
+    offline.define("w", {"a": offline.noted(gated=True)})
+    offline.spawn("run", "w")
+    wait_until(offline.notes)
+    [live] = offline.json("runs", "--active")["active"]
+    offline.up("--no-flower", "--workers", "0")
+    assert offline.json("stop", live["run_id"])["status"] == "stopped"
 
 
 def test_a_pause_with_no_fleet_holds_here_and_for_the_next_up(offline):

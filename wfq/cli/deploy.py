@@ -37,8 +37,10 @@ def deploy(args: Namespace) -> Reply:
         _pass_gate("all" if args.all else verdicts[0].name, args)
 
     store = connect(args)
+    recorded = renames.read_renames(renames.path_beside(settings.ledger))
+    moves = renames.outstanding(store, recorded, home.names(), [v.name for v in verdicts])
     if not args.dry_run:
-        renames.apply(store, renames.read_renames(renames.path_beside(settings.ledger)))
+        renames.apply(store, moves)
         with contextlib.suppress(OSError):  # A read-only checkout can still deploy.
             home_state.note_fleet(settings)
     before = deployments.deployed(store)
@@ -50,7 +52,7 @@ def deploy(args: Namespace) -> Reply:
         deployments.deploy(store, bundles, remove=pruned, config=whole, waivers=waivers)
 
     changes = {b.plan.name: _change(before.get(b.plan.name), b) for b in bundles}
-    rows = [*changes.items()]
+    rows = [*((move.old, f"renamed to {move.new}") for move in moves), *changes.items()]
     rows += [(name, "removed" if pruned else "has no file; --prune removes it") for name in orphans]
     what = plural(len(bundles), "workflow") + (" and the configuration" if args.all else "")
     done = "Would deploy" if args.dry_run else "Deployed"
@@ -62,6 +64,7 @@ def deploy(args: Namespace) -> Reply:
         ],
         "without_file": orphans,
         "pruned": pruned,
+        "renamed": [{"from": move.old, "to": move.new} for move in moves],
         "waivers": waivers,
     }
     text = f"{table(rows)}\n{done} {what} to {store.address}.".lstrip()

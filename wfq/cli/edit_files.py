@@ -8,7 +8,7 @@ from wfq.cli.arguments import UsageError
 from wfq.cli.editor import Editor, edit_reply, fleet_reply
 from wfq.cli.output import Reply
 from wfq.definition.editing import creating, renaming, whole
-from wfq.definition.editing.commit import commit, locked
+from wfq.definition.editing.commit import locked
 from wfq.definition.editing.edit import hash_of
 from wfq.definition.editing.templates import DEFAULT
 from wfq.definition.home import SUFFIX, Home
@@ -74,8 +74,7 @@ def rename(args: Namespace) -> Reply:
         if obstacles and editor.fleet.knows(old):
             cause = f"The fleet runs an earlier {old}, and could not take this one in its place."
             raise WfqError("\n".join([*obstacles, f"{cause} Nothing was renamed."]))
-        editor.fleet.renaming(old, edit.name)
-        commit(edit)
+        editor.fleet.commit_rename(edit, old)
     effect = editor.fleet.renamed(old, edit.name, edit.repointed)
     more = {"from": old, "repointed": edit.repointed}
     return edit_reply(edit, f"Renamed {old} to {edit.name}.", effect, **more)

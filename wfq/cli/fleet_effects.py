@@ -4,6 +4,8 @@ import time
 from collections.abc import Sequence
 
 from wfq.cli.connection import open_store
+from wfq.definition.editing.commit import commit
+from wfq.definition.editing.edit import Edit
 from wfq.definition.home import Home
 from wfq.ledger import deployments, renames
 from wfq.ledger.renames import Rename
@@ -39,11 +41,19 @@ class FleetEffects:
         if self._store:
             return "The fleet has heard, with no deploy needed."
         if name is None:
-            return "No fleet is running. This holds for `wfq run` here, and for the next `wfq up`."
-        return "No fleet is running. The next `wfq up` will hear of it."
+            return "No fleet is running. This holds for `wfq run` here, and for a plain `wfq up`."
+        return "No fleet is running. A plain `wfq up` will hear of it, and no other fleet."
 
-    def renaming(self, old: str, new: str) -> None:
-        """Before the files move, so that `wfq up` does not take the old name for a removal."""
+    def commit_rename(self, edit: Edit, old: str) -> None:
+        """It is recorded first, so that `wfq up` does not take the old name for a removal."""
+        self._record_rename(old, edit.name)
+        try:
+            commit(edit)
+        except BaseException:
+            self._record_rename(edit.name, old)
+            raise
+
+    def _record_rename(self, old: str, new: str) -> None:
         if self._renames.is_relative_to(self._settings.state_dir):
             self._settings.make_state_dir()
         home_state.note_rename(self._settings, old, new)
@@ -51,8 +61,9 @@ class FleetEffects:
 
     def renamed(self, old: str, new: str, repointed: Sequence[str]) -> str:
         if self._store is None:
-            return f"A fleet retires {old} at the next `wfq up` or `wfq deploy`."
-        renames.apply(self._store, renames.read_renames(self._renames))
+            return f"A fleet retires {old} when {new} is deployed to it, as a plain `wfq up` does."
+        recorded, existing = renames.read_renames(self._renames), Home(self._settings.home).names()
+        renames.apply(self._store, renames.outstanding(self._store, recorded, existing, [new]))
         return f"Nothing starts under {old} now. {self._how_it_takes_effect(new, *repointed)}"
 
     def removed(self, name: str) -> str:
@@ -60,9 +71,7 @@ class FleetEffects:
             deployments.deploy(self._store, [], remove=[name])
         self.set_paused(name, False)  # or the next workflow of this name would start out paused
         if self._store is None:
-            return (
-                "No fleet is running. The next `wfq up` drops it, as does `deploy --all --prune`."
-            )
+            return "No fleet is running. A plain `wfq up` drops it, as does `deploy --all --prune`."
         return "It is gone from the fleet too. Runs that were accepted still finish."
 
     def _how_it_takes_effect(self, *names: str) -> str:

@@ -12,6 +12,7 @@ from wfq.ledger import runs
 from wfq.ledger.bundles import Bundles
 from wfq.local.address import find_fleet
 from wfq.local.elsewhere import RunElsewhere
+from wfq.model.errors import UnknownRun
 from wfq.model.settings import Settings
 
 _STOP_SECONDS = 10
@@ -59,5 +60,11 @@ def _run(args: Namespace) -> Watchable:
     settings = Settings.read(args.dir)
     if address := find_fleet(settings):
         store = open_store(address)
-        return Run(store, Bundles(store), runs.find(store, args.run))
+        try:
+            return Run(store, Bundles(store), runs.find(store, args.run))
+        except UnknownRun as unknown:
+            try:  # It may have begun in-process, before the fleet did.
+                return RunElsewhere(settings.ledger, args.run)
+            except UnknownRun:
+                raise unknown from None
     return RunElsewhere(settings.ledger, args.run)

@@ -51,6 +51,5 @@ def _write(migration: Migration, settings: Settings) -> str:
     if old is None or old == new:
         commit(migration.edit)
         return fleet.edited(new)
-    fleet.renaming(old, new)
-    commit(migration.edit)
+    fleet.commit_rename(migration.edit, old)
     return fleet.renamed(old, new, ())

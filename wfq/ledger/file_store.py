@@ -10,7 +10,7 @@ from typing import Any, BinaryIO, cast
 from wfq.ledger import claims, line_file
 from wfq.ledger.claims import Claim
 from wfq.ledger.line_file import LineFile
-from wfq.ledger.renames import current_name, read_renames
+from wfq.ledger.renames import current_name, path_beside, read_renames
 from wfq.model.effects import LEDGER_SCHEMA, LedgerLine
 from wfq.model.errors import WfqError
 from wfq.model.times import format_instant, parse_instant
@@ -45,7 +45,7 @@ class FileStore:
                 held.close()
 
     def _first_run(self, lines: LineFile, workflow: str, key: str) -> str | None:
-        renames = read_renames(self.ledger.with_name("renames.jsonl"))
+        renames = read_renames(path_beside(self.ledger))
         for line in lines.lines_with("occurrence_key", key):
             if current_name(renames, line.get("workflow", ""), _began(line)) == workflow:
                 return line["run_id"]

@@ -4,7 +4,7 @@ The ledger keeps the name that a run had. Its runs, used keys and cursors follow
 """
 
 import json
-from collections.abc import Iterable
+from collections.abc import Collection, Iterable, Sequence
 from dataclasses import dataclass
 from pathlib import Path
 from typing import TYPE_CHECKING
@@ -41,7 +41,7 @@ def read_renames(path: Path) -> list[Rename]:
                 f'{path}:{number}: Not a rename. Write {{"from": …, "to": …, "at": …}} with '
                 "an ISO time, or remove the line."
             ) from None
-    return renames
+    return [rename for rename in renames if rename.old != rename.new]
 
 
 def current_name(renames: Iterable[Rename], name: str, at: int) -> str:
@@ -55,14 +55,35 @@ def current_name(renames: Iterable[Rename], name: str, at: int) -> str:
 def record(path: Path, rename: Rename) -> None:
     row = {"format": 1, "from": rename.old, "to": rename.new, "at": format_instant(rename.at)}
     path.parent.mkdir(parents=True, exist_ok=True)
+    unended = path.exists() and path.read_bytes()[-1:] not in (b"", b"\n")
     with path.open("a", encoding="utf-8") as file:
-        file.write(json.dumps(row) + "\n")
+        file.write("\n" * unended + json.dumps(row) + "\n")
+
+
+def outstanding(
+    store: "Store", renames: Sequence[Rename], existing: Collection[str], deploying: Iterable[str]
+) -> list[Rename]:
+    """Those that the fleet has not carried out, and must before these workflows are deployed.
+
+    One that leads to no `existing` workflow is left out: it was undone, as by git.
+    """
+    done = store.call("SMEMBERS", store.key("renames"))
+    concerned, found = set(deploying), []
+    for index, rename in reversed(list(enumerate(renames))):
+        names = {rename.old, rename.new}
+        if _mark(rename).encode() in done or concerned.isdisjoint(names):
+            continue
+        if current_name(renames[index + 1 :], rename.new, 0) in existing:
+            concerned |= names
+            found.append(rename)
+    return found[::-1]
 
 
 def apply(store: "Store", renames: Iterable[Rename]) -> None:
-    """Carry out those that this fleet has not yet. Each undeploys the old name."""
-    done = store.call("SMEMBERS", store.key("renames"))
+    """Each undeploys its old name."""
     for rename in renames:
-        mark = f"{rename.old} {rename.new} {rename.at}"
-        if mark.encode() not in done:
-            store.run("rename_workflow", mark, rename.old, rename.new, rename.at)
+        store.run("rename_workflow", _mark(rename), rename.old, rename.new, rename.at)
+
+
+def _mark(rename: Rename) -> str:
+    return f"{rename.old} {rename.new} {rename.at}"

@@ -10,7 +10,6 @@ from wfq.ledger.claims import Claim
 from wfq.ledger.renames import Rename, current_name
 from wfq.ledger.store import Store
 from wfq.model.times import parse_instant
-from wfq.model.values import dump
 
 _PAGE = 500
 
@@ -28,7 +27,7 @@ def take_in_lines(store: Store, path: Path, renames: Sequence[Rename], *, keep: 
             offset = end
             at = parse_instant(line["started_at"])
             claim = Claim(line["workflow"], line["occurrence_key"], line["run_id"], at)
-            yield _run(claim, renames) | ({"line": dump(line).decode()} if keep else {})
+            yield _run(claim, renames) | ({"line": json.dumps(line)} if keep else {})
 
     _send(store, runs())
     store.call("HSET", bookmarks, file, offset)
@@ -50,4 +49,4 @@ def _run(claim: Claim, renames: Sequence[Rename]) -> dict[str, object]:
 
 def _send(store: Store, runs: Iterator[dict[str, object]]) -> None:
     while page := list(islice(runs, _PAGE)):
-        store.run("take_in_runs", json.dumps(page, ensure_ascii=False))
+        store.run("take_in_runs", json.dumps(page, ensure_ascii=False).encode(errors="replace"))

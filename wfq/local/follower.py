@@ -53,7 +53,8 @@ class Follower:
         names = self._home.names()
         # After the listing: a rename is recorded before its file moves, so none is missed.
         try:
-            renames.apply(self._store, renames.read_renames(self._renames))
+            recorded = renames.read_renames(self._renames)
+            renames.apply(self._store, renames.outstanding(self._store, recorded, names, names))
         except FleetUnavailable:
             raise
         except WfqError as error:

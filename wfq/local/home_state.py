@@ -6,6 +6,7 @@ from pathlib import Path
 from wfq.ledger import deployments
 from wfq.ledger.store import Store
 from wfq.local.address import write_private
+from wfq.model.errors import WfqError
 from wfq.model.settings import Settings
 
 _ALL = "*"
@@ -50,7 +51,10 @@ def apply_pauses(settings: Settings, store: Store) -> None:
 
 def _read(settings: Settings) -> dict[str, bool]:
     path = _path(settings)
-    return dict(json.loads(path.read_bytes())["paused"]) if path.exists() else {}
+    try:
+        return dict(json.loads(path.read_bytes())["paused"]) if path.exists() else {}
+    except (ValueError, KeyError, TypeError):
+        raise WfqError(f"{path} is damaged. Delete it, and pause again what was paused.") from None
 
 
 def _path(settings: Settings) -> Path:

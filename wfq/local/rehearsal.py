@@ -67,7 +67,7 @@ class Rehearsal:
             return Outcome("failed", error=stub["error"])
         if "output" in stub:
             return self._answer(scene, job, stub)
-        if "steps" not in stub and (reason := scene.subject.why_stubbed(step)):
+        if reason := scene.subject.why_stubbed(step):
             form = "{ output: … }"
             for name in reversed(path):
                 form = f"{{ steps: {{ {name}: {form} }} }}"

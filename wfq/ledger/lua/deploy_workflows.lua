@@ -11,9 +11,7 @@ end
 for _, name in ipairs(change.remove) do undeploy(name) end
 for _, workflow in ipairs(change.deploy) do
   local key = P .. 'workflow:' .. workflow.name
-  if call('HGET', key, 'bundle') ~= workflow.fields.bundle then
-    call('HSET', key, 'deployed_at', now)
-  end
+  call('HSETNX', key, 'created_at', now)
   for name, value in pairs(workflow.fields) do call('HSET', key, name, value) end
   call('HDEL', key, 'renamed_to')
   call('SADD', P .. 'workflows', workflow.name)

@@ -3,11 +3,11 @@
 --@use triggers
 local mark, old, new, at = ARGV[1], ARGV[2], ARGV[3], tonumber(ARGV[4])
 local old_key, new_key = P .. 'workflow:' .. old, P .. 'workflow:' .. new
-local was = fields_of(old_key, 'deployed_at', 'paused')
+local was = fields_of(old_key, 'created_at', 'paused')
 local CLOCK_SKEW = 60000
 
--- A deployment from well after the rename is another workflow, which has taken the old name.
-if call('SADD', P .. 'renames', mark) == 0 or (tonumber(was.deployed_at) or 0) > at + CLOCK_SKEW then
+-- A workflow first deployed well after the rename is another, which has taken the old name.
+if call('SADD', P .. 'renames', mark) == 0 or (tonumber(was.created_at) or 0) > at + CLOCK_SKEW then
   return
 end
 

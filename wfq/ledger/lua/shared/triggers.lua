@@ -42,7 +42,7 @@ local function set_events(name, events)
 end
 
 local function undeploy(name)
-  call('HDEL', P .. 'workflow:' .. name, 'bundle', 'deployed_at', 'first_steps')
+  call('HDEL', P .. 'workflow:' .. name, 'bundle', 'created_at', 'first_steps')
   set_triggers(name, {})
   set_events(name, {})
 end
