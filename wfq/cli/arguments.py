@@ -1,7 +1,6 @@
 """Readers for flags' values. Each refuses a bad one with the mend."""
 
 import re
-import time
 from argparse import ArgumentTypeError
 from collections.abc import Callable, Sequence
 
@@ -33,11 +32,13 @@ def instant(text: str) -> int:
 
 def since(text: str) -> int:
     """An instant, a day that starts at midnight UTC, or a duration before now."""
+    from wfq.model.times import local_now
+
     if re.fullmatch(r"\d{4}-\d\d-\d\d", text):
         return instant(f"{text}T00:00:00Z")
     if re.match(r"\d{4}-", text):
         return instant(text)
-    return max(0, time.time_ns() // 1_000_000 - duration(text))
+    return max(0, local_now() - duration(text))
 
 
 def offers(text: str) -> list[str]:

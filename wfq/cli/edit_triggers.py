@@ -1,7 +1,6 @@
 """`wfq link` and `wfq schedule`."""
 
 import re
-import time
 from argparse import Namespace
 from dataclasses import replace
 
@@ -11,7 +10,15 @@ from wfq.cli.output import Reply
 from wfq.definition.editing import triggers
 from wfq.definition.editing.edit import Edit
 from wfq.definition.home import Home
-from wfq.model.times import DAY, MINUTE, SECOND, format_instant, parse_duration, parse_instant
+from wfq.model.times import (
+    DAY,
+    MINUTE,
+    SECOND,
+    format_instant,
+    local_now,
+    parse_duration,
+    parse_instant,
+)
 from wfq.model.values import Json
 
 _TYPES = {"cron": "schedule", "every": "interval", "at": "once", "in": "once"}
@@ -32,7 +39,7 @@ def link(args: Namespace) -> Reply:
 
 
 def schedule(args: Namespace) -> Reply:
-    now, name = time.time_ns() // 1_000_000, args.workflow
+    now, name = local_now(), args.workflow
     trigger, which = _trigger(args, now), _which(args.remove)
     if args.add and which is not None:
         raise UsageError("--add keeps every trigger, so it does not go with --remove.")

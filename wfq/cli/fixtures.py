@@ -6,6 +6,7 @@ from contextlib import closing
 from pathlib import Path
 
 from wfq.cli.output import Reply, plural
+from wfq.cli.validate import issue_rows
 from wfq.definition.home import Home
 from wfq.definition.issues import Issue
 from wfq.definition.phrases import as_typed, listed
@@ -17,7 +18,6 @@ from wfq.model.errors import WfqError
 from wfq.model.settings import Settings
 from wfq.steps.executors import Executors
 
-_ISSUE_FIELDS = ("path", "code", "message", "file", "line", "column")
 _STDERR_LINES = 10
 
 
@@ -73,8 +73,7 @@ def _describe(trial: Trial) -> str:
 
 
 def _mistakes(issues: list[Issue]) -> Reply:
-    found = [{key: getattr(issue, key) for key in _ISSUE_FIELDS} for issue in issues]
-    return Reply.failure("\n".join(map(str, issues)), issues=found, results=[])
+    return Reply.failure("\n".join(map(str, issues)), issues=issue_rows(issues), results=[])
 
 
 def _how_to_begin(path: Path, subject: Subject) -> str:

@@ -1,6 +1,5 @@
 """What an edit to a definition means for the fleet. Each effect gives a sentence for the user."""
 
-import time
 from collections.abc import Sequence
 
 from wfq.cli.connection import open_store
@@ -12,6 +11,7 @@ from wfq.ledger.renames import Rename
 from wfq.local import home_state
 from wfq.local.address import find_fleet
 from wfq.model.settings import Settings
+from wfq.model.times import local_now
 
 
 class FleetEffects:
@@ -57,7 +57,7 @@ class FleetEffects:
         if self._renames.is_relative_to(self._settings.state_dir):
             self._settings.make_state_dir()
         home_state.note_rename(self._settings, old, new)
-        renames.record(self._renames, Rename(old, new, time.time_ns() // 1_000_000))
+        renames.record(self._renames, Rename(old, new, local_now()))
 
     def renamed(self, old: str, new: str, repointed: Sequence[str]) -> str:
         if self._store is None:

@@ -1,6 +1,5 @@
 """`wfq next`: when a workflow's time triggers fire."""
 
-import time
 from argparse import Namespace
 
 from cron_descriptor import ExpressionDescriptor, Options
@@ -9,7 +8,7 @@ from wfq.cli.output import Reply, plural, table
 from wfq.cli.validate import verdict_of, verdict_reply
 from wfq.model.cron import find_zone, parse_cron
 from wfq.model.plan import TimeTrigger
-from wfq.model.times import format_instant, to_datetime
+from wfq.model.times import format_instant, local_now, to_datetime
 from wfq.scheduler.occurrences import next_after, upcoming
 
 
@@ -17,7 +16,7 @@ def next_times(args: Namespace) -> Reply:
     verdict = verdict_of(args)
     if not verdict.valid:
         return verdict_reply(verdict)
-    at = time.time_ns() // 1_000_000 if args.at is None else args.at
+    at = local_now() if args.at is None else args.at
     triggers = verdict.time_triggers
     nexts = [next_after(trigger, at) for trigger in triggers]
     times = list(map(format_instant, upcoming(triggers, at, args.count)))

@@ -1,7 +1,6 @@
 """A run's steps for a person: a live table on a terminal, and a line for each change elsewhere."""
 
 import sys
-import time
 from collections.abc import Iterator
 from contextlib import contextmanager
 from textwrap import indent
@@ -9,7 +8,7 @@ from typing import TYPE_CHECKING, Protocol
 
 from wfq.cli.output import elapsed, plural, printable, say, table
 from wfq.model.reports import Report
-from wfq.model.times import parse_instant
+from wfq.model.times import local_now, parse_instant
 
 if TYPE_CHECKING:
     from rich.live import Live
@@ -68,7 +67,7 @@ def failures(report: Report) -> str:
 
 def _took(step: Report) -> str:
     if step["status"] == "running" and step["started_at"]:
-        return elapsed(max(0, time.time_ns() // 1_000_000 - parse_instant(step["started_at"])))
+        return elapsed(max(0, local_now() - parse_instant(step["started_at"])))
     return elapsed(step["duration_ms"])
 
 

@@ -5,7 +5,7 @@ from pathlib import Path
 from typing import Any
 
 from wfq.ledger import attempts, deployments, members, occurrences, runs
-from wfq.ledger.claims import live_claims
+from wfq.ledger.claims import claims_beside, live_claims
 from wfq.ledger.members import Sighting
 from wfq.ledger.runs import LiveRun
 from wfq.ledger.store import Store
@@ -81,7 +81,7 @@ def in_process_runs(ledger: Path, workflow: str | None) -> list[Row]:
     """The runs that processes on this machine are making with no fleet."""
     live = (
         LiveRun(c.run_id, Origin(c.workflow, "", c.occurrence_key, c.trigger), c.at)
-        for c in live_claims(ledger.with_name("claims"))
+        for c in live_claims(claims_beside(ledger))
         if workflow in (None, c.workflow)
     )
     return _oldest_first(list(map(_live, live)))

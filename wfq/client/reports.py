@@ -10,7 +10,7 @@ from wfq.ledger.store import Store
 from wfq.model.effects import LedgerLine
 from wfq.model.errors import UnknownRun
 from wfq.model.needs import describe_worker
-from wfq.model.plan import Plan, Step
+from wfq.model.plan import CONFIDENTIAL_CLASSES, Plan, Step
 from wfq.model.reports import Report, ended_report, live_report
 from wfq.model.runs import AttemptId, RunState, StepState
 from wfq.model.times import format_instant
@@ -28,7 +28,7 @@ def report_on(store: Store, bundles: Bundles, run_id: str, *, hand_over: bool = 
     line = lines.line_of(store, run_id)
     if line is None:
         raise UnknownRun(f"The fleet at {store.address} has no run {run_id}.")
-    if line["data_class"] not in ("confidential", "restricted"):
+    if line["data_class"] not in CONFIDENTIAL_CLASSES:
         return _ended(line, stored)
     if hand_over:
         runs.delete_values(store, run_id)

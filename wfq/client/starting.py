@@ -1,7 +1,6 @@
 """Starting a run: check the input against the plan that will run, then ask for admission."""
 
 import difflib
-import time
 from dataclasses import dataclass
 
 from wfq.ledger import admission, deployments
@@ -11,6 +10,7 @@ from wfq.model.bundle import Bundle
 from wfq.model.errors import Refused
 from wfq.model.plan import Plan
 from wfq.model.requests import ALL_PAUSED, checked_input, origin_of
+from wfq.model.times import local_now
 
 
 @dataclass(frozen=True)
@@ -77,7 +77,7 @@ class Starter:
     def _admit(self, plan: Plan, bundle: str, request: Request, pinned: bool) -> Started | None:
         """None if that bundle is no longer the deployed one."""
         value = checked_input(plan, request.input)
-        now = time.time_ns() // 1_000_000
+        now = local_now()
         origin = origin_of(plan.name, bundle, request.key, request.trigger, now)
         answer = admission.admit(
             self._store,

@@ -1,7 +1,6 @@
 """The way in for a run, and the request to stop one."""
 
 import json
-import time
 import uuid
 from dataclasses import dataclass
 from typing import Literal
@@ -13,7 +12,7 @@ from wfq.model import values
 from wfq.model.effects import LEDGER_SCHEMA, LedgerLine
 from wfq.model.plan import Plan
 from wfq.model.runs import Origin
-from wfq.model.times import format_instant
+from wfq.model.times import format_instant, local_now
 from wfq.model.values import Json
 
 Verdict = Literal["accepted", "duplicate", "paused", "all_paused", "busy", "dropped", "stale"]
@@ -42,7 +41,7 @@ def admit(
 
 def admit_event(store: Store, origin: Origin, value: Json, plan: Plan) -> Admission:
     """Like `admit`, but where there is no room the run is recorded as dropped."""
-    run_id, now = str(uuid.uuid4()), format_instant(time.time_ns() // 1_000_000)
+    run_id, now = str(uuid.uuid4()), format_instant(local_now())
     cause = "The run was dropped: its workflow had no free slot and no place in its queue"
     line: LedgerLine = {
         "schema": LEDGER_SCHEMA,

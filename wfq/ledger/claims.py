@@ -32,6 +32,10 @@ class Claim:
     runs_on: str | None = None
 
 
+def claims_beside(ledger: Path) -> Path:
+    return ledger.with_name("claims")
+
+
 def read_claims(folder: Path) -> Iterator[Claim]:
     """Every claim, passing over files that are not one."""
     return filter(None, map(_read, sorted(folder.glob("*.json"))))

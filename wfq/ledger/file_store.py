@@ -1,19 +1,18 @@
 """The store of runs with no fleet: `runs.jsonl`, and `claims/` beside it."""
 
 import os
-import time
 from collections.abc import Callable, Iterator, Mapping
 from contextlib import contextmanager, suppress
 from pathlib import Path
 from typing import Any, BinaryIO, cast
 
 from wfq.ledger import claims, line_file
-from wfq.ledger.claims import Claim
+from wfq.ledger.claims import Claim, claims_beside
 from wfq.ledger.line_file import LineFile
 from wfq.ledger.renames import current_name, path_beside, read_renames
 from wfq.model.effects import LEDGER_SCHEMA, LedgerLine
 from wfq.model.errors import WfqError
-from wfq.model.times import format_instant, parse_instant
+from wfq.model.times import format_instant, local_now, parse_instant
 
 _ABANDONED = "The run's process ended before the run did, so what its steps did is unknown"
 
@@ -23,7 +22,7 @@ class FileStore:
 
     def __init__(self, ledger: str | Path) -> None:
         self.ledger = Path(ledger).absolute()
-        self._claims = self.ledger.with_name("claims")
+        self._claims = claims_beside(self.ledger)
         self._held: dict[str, BinaryIO] = {}
 
     def claim(self, run: Mapping[str, Any]) -> str | None:
@@ -58,7 +57,7 @@ class FileStore:
 
 def record_abandoned(ledger: Path, before: Callable[[LedgerLine], object] | None = None) -> None:
     """Give each run whose process was killed its ledger line. `before` is told of each first."""
-    folder = ledger.with_name("claims")
+    folder = claims_beside(ledger)
     for claim in claims.dead_claims(folder):
         line = _abandoned(claim)
         with _opened(ledger) as lines:
@@ -73,7 +72,7 @@ def record_abandoned(ledger: Path, before: Callable[[LedgerLine], object] | None
 
 @contextmanager
 def _opened(ledger: Path) -> Iterator[LineFile]:
-    for path in (ledger, ledger.with_name("claims")):
+    for path in (ledger, claims_beside(ledger)):
         if os.path.realpath(ledger.parent) != str(Path(os.path.realpath(path)).parent):
             raise WfqError(f"{path} is a link that leads out of its folder. Remove the link.")
     try:
@@ -102,7 +101,7 @@ def _abandoned(claim: Claim) -> LedgerLine:
         "data_class": claim.data_class,
         "runs_on": claim.runs_on,
         "started_at": format_instant(claim.at),
-        "finished_at": format_instant(time.time_ns() // 1_000_000),
+        "finished_at": format_instant(local_now()),
         "status": "abandoned",
         "error": _ABANDONED,
         "steps": {},

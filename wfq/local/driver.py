@@ -7,7 +7,6 @@ An attempt that is cut off is waited for, so a run that has ended has left no pr
 import queue
 import socket
 import threading
-import time
 from collections.abc import Callable
 from typing import TypeAlias
 
@@ -19,7 +18,7 @@ from wfq.model.outcome import Outcome
 from wfq.model.plan import Plan, Step
 from wfq.model.reports import Report, live_report
 from wfq.model.runs import AttemptId, RunState, StepState
-from wfq.model.times import format_instant
+from wfq.model.times import format_instant, local_now
 from wfq.steps.job import Cancel
 
 Perform: TypeAlias = Callable[[RunState, Dispatch, Cancel], Outcome]
@@ -134,4 +133,4 @@ class Driver:
         )
 
     def _now(self) -> int:
-        return time.time_ns() // 1_000_000 + self._skipped
+        return local_now() + self._skipped

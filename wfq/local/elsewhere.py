@@ -4,7 +4,7 @@ import time
 from pathlib import Path
 
 from wfq.ledger import jsonl
-from wfq.ledger.claims import Claim, live_claims
+from wfq.ledger.claims import Claim, claims_beside, live_claims
 from wfq.ledger.file_store import record_abandoned
 from wfq.model.plan import Plan
 from wfq.model.reports import Report, ended_report, live_report
@@ -56,4 +56,4 @@ class RunElsewhere:
         return next((claim for claim in self._live() if claim.run_id == self.id), None)
 
     def _live(self) -> list[Claim]:
-        return list(live_claims(self._ledger.with_name("claims")))
+        return list(live_claims(claims_beside(self._ledger)))

@@ -2,7 +2,6 @@
 
 import logging
 import threading
-import time
 import uuid
 from collections.abc import Callable
 from contextlib import AbstractContextManager
@@ -18,7 +17,7 @@ from wfq.model.plan import Plan
 from wfq.model.reports import Report, ended_report, output_of
 from wfq.model.requests import checked_input, origin_of
 from wfq.model.runs import RunState
-from wfq.model.times import format_instant
+from wfq.model.times import format_instant, local_now
 from wfq.model.values import Json
 
 log = logging.getLogger(__name__)
@@ -28,7 +27,7 @@ AlertHook: TypeAlias = Callable[[Alert], object]
 
 def new_run(plan: Plan, given: object, key: str | None, trigger: str) -> RunState:
     """Nothing is written yet. Raises Refused."""
-    origin = origin_of(plan.name, "", key, trigger, time.time_ns() // 1_000_000)
+    origin = origin_of(plan.name, "", key, trigger, local_now())
     return RunState(str(uuid.uuid4()), origin, checked_input(plan, given))
 
 
@@ -44,7 +43,7 @@ def claim(store: Store, plan: Plan, run: RunState) -> None:
         "occurrence_key": key,
         "data_class": plan.data_class,
         "runs_on": plan.runs_on,
-        "started_at": format_instant(time.time_ns() // 1_000_000),
+        "started_at": format_instant(local_now()),
     }
     if (first := store.claim(opening)) is not None:
         message = f"The key {key} has already started run {first} of {plan.name}. Use another key."

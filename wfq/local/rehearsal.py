@@ -2,7 +2,6 @@
 
 import json
 import os
-import time
 import uuid
 from dataclasses import dataclass, field, replace
 from functools import partial
@@ -16,6 +15,7 @@ from wfq.model.outcome import Outcome
 from wfq.model.reports import Report, ended_report
 from wfq.model.requests import origin_of
 from wfq.model.runs import RunState
+from wfq.model.times import local_now
 from wfq.model.values import Json, NotJson, dump, encode
 from wfq.steps.job import Cancel, Job, interruption
 
@@ -48,7 +48,7 @@ class Rehearsal:
             data_class="internal",
             deadline_ms=min(limits, default=None),
         )
-        origin = origin_of(plan.name, "", key, "manual", time.time_ns() // 1_000_000)
+        origin = origin_of(plan.name, "", key, "manual", local_now())
         driver = Driver(plan, RunState(str(uuid.uuid4()), origin, value), skip_waits=True)
         stop = partial(driver.send, StopRequested(driver.run.id))
         with (

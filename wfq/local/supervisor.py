@@ -16,7 +16,7 @@ from urllib.parse import urlsplit
 
 from wfq.definition.home import Home
 from wfq.ledger import members, renames, taking_in
-from wfq.ledger.claims import read_claims
+from wfq.ledger.claims import claims_beside, read_claims
 from wfq.ledger.file_store import record_abandoned
 from wfq.ledger.members import Role
 from wfq.ledger.store import Store
@@ -151,7 +151,7 @@ def _take_in(store: Store, settings: Settings, *, keep_lines: bool) -> None:
     record_abandoned(settings.ledger)
     renamed = renames.read_renames(renames.path_beside(settings.ledger))
     taking_in.take_in_lines(store, settings.ledger, renamed, keep=keep_lines)
-    taking_in.take_in_claims(store, read_claims(settings.ledger.with_name("claims")), renamed)
+    taking_in.take_in_claims(store, read_claims(claims_beside(settings.ledger)), renamed)
 
 
 def _end_together(parts: Sequence[Part]) -> None:

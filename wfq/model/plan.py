@@ -16,6 +16,7 @@ from wfq.model.values import Json
 DataClass = Literal["public", "internal", "confidential", "restricted"]
 Severity = Literal["critical", "high", "normal"]
 
+CONFIDENTIAL_CLASSES = ("confidential", "restricted")
 DEFAULT_TIMEOUT = 10 * MINUTE
 
 
@@ -129,7 +130,7 @@ class Plan:
 
     @property
     def confidential(self) -> bool:
-        return self.data_class in ("confidential", "restricted")
+        return self.data_class in CONFIDENTIAL_CLASSES
 
     @cached_property
     def input(self) -> Schema:

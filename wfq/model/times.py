@@ -1,6 +1,7 @@
 """Instants and durations. Both are whole milliseconds; instants count from the Unix epoch."""
 
 import re
+import time
 from datetime import UTC, datetime, timedelta
 
 SECOND = 1000
@@ -47,6 +48,11 @@ def parse_instant(text: str) -> int:
 def format_instant(instant: int) -> str:
     """UTC with milliseconds: 2026-11-01T05:30:00.000Z."""
     return to_datetime(instant).isoformat(timespec="milliseconds").removesuffix("+00:00") + "Z"
+
+
+def local_now() -> int:
+    """By this machine's clock. Leases and timers go by Redis's instead."""
+    return time.time_ns() // 1_000_000
 
 
 def to_instant(moment: datetime) -> int:
