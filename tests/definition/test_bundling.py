@@ -9,11 +9,12 @@ from wfq.definition.home import Home
 from wfq.definition.shipping import MAX_BYTES, MAX_FILES
 from wfq.definition.validate import validate
 from wfq.model.bundle import Manifest
+from wfq.model.conditions import Condition
 from wfq.model.config import Config
 from wfq.model.errors import Refused
 from wfq.model.kinds.action import Action
 from wfq.model.kinds.command import Command
-from wfq.model.plan import Condition, Step
+from wfq.model.plan import Step
 from wfq.model.times import DAY, HOUR, MINUTE
 
 

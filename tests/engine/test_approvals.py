@@ -10,12 +10,13 @@ from wfq.engine.decisions import Decisions
 from wfq.engine.revisions import revised_steps
 from wfq.engine.rules import break_off
 from wfq.model.bundle import BundleFile, Manifest
+from wfq.model.conditions import Condition
 from wfq.model.effects import Alert, Dispatch
 from wfq.model.errors import Refused
 from wfq.model.events import Admitted
 from wfq.model.kinds.command import Command
 from wfq.model.kinds.human import Human
-from wfq.model.plan import Condition, Step
+from wfq.model.plan import Step
 from wfq.model.runs import Origin
 from wfq.model.stored_runs import StoredRun
 

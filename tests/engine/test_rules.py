@@ -4,10 +4,11 @@ import sys
 import pytest
 
 from wfq.engine.rules import advance, break_off
+from wfq.model.conditions import Condition
 from wfq.model.effects import Alert, Cancel, Dispatch, Finish, SetTimer
 from wfq.model.events import Admitted, AttemptEnded, StopRequested, TimerFired
 from wfq.model.kinds.command import Command
-from wfq.model.plan import Condition, Plan, Step
+from wfq.model.plan import Plan, Step
 from wfq.model.runs import Origin, RunState
 from wfq.model.values import digest
 

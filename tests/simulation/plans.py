@@ -2,10 +2,11 @@
 
 from wfq.definition.kinship import with_children
 from wfq.model.bundle import Manifest
+from wfq.model.conditions import Condition
 from wfq.model.kinds.command import Command
 from wfq.model.kinds.human import Human
 from wfq.model.kinds.workflow import Child
-from wfq.model.plan import Condition, Plan, Step
+from wfq.model.plan import Plan, Step
 
 PLANTED = "planted-value"  # in every input, output and stderr
 _OUTPUT = {"type": "object"}

@@ -130,7 +130,7 @@ class Run:
 
     def is_wanted(self, step):
         needs_met = all(map(self.done, step.needs))
-        return needs_met and (step.when is None or self.value(step.when.ref) is step.when.equals)
+        return needs_met and (step.when is None or self.value(step.when.ref) is step.when.operand)
 
     def is_approved(self, step):
         return all(done and done.approved for done in map(self.done, step.approvers))

@@ -12,7 +12,8 @@ from pydantic_core import core_schema
 from wfq.definition.draft7 import metaschema
 from wfq.definition.format.descriptions import DESCRIPTIONS
 from wfq.definition.format.fields import Part
-from wfq.definition.format.steps import ID_PATTERN, STEP_KINDS, When
+from wfq.definition.format.flow import When
+from wfq.definition.format.steps import ID_PATTERN, STEP_KINDS
 from wfq.definition.format.triggers import TRIGGER_TYPES
 from wfq.definition.format.workflow import NESTED, Workflow
 from wfq.model.lanes import BUILT_IN_LANES

@@ -11,7 +11,8 @@ from typing import TYPE_CHECKING, TypeVar
 from pydantic import ValidationError
 
 from wfq.definition.format.fields import Mistake, Part
-from wfq.definition.format.steps import STEP_KINDS, Step, When
+from wfq.definition.format.flow import Exit, When
+from wfq.definition.format.steps import STEP_KINDS, Step
 from wfq.definition.format.triggers import TRIGGER_TYPES, Trigger
 from wfq.definition.format.workflow import NESTED
 from wfq.definition.issues import Findings, Place, dotted
@@ -52,7 +53,7 @@ _EXPECTED = {
     "dict_type": "a mapping",
     "model_type": "a mapping",
 }
-_NESTED: dict[str, type[Part]] = {**NESTED, "when": When}
+_NESTED: dict[str, type[Part]] = {**NESTED, "when": When, "exit": Exit}
 _BRANCHES = ("[key]", "[list]", "[mapping]")  # what pydantic adds to a place
 
 

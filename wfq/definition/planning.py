@@ -3,11 +3,12 @@
 from wfq.definition import trigger_plans
 from wfq.definition.draft import Draft
 from wfq.definition.format import steps as written
-from wfq.definition.kinds import action, agent, asking, command, human, workflow
+from wfq.definition.kinds import action, agent, asking, command, human, wait, workflow
 from wfq.definition.rules.effects import needing_approval, relied_on
 from wfq.model.bundle import content_hash
 from wfq.model.config import GATED_EFFECTS, Config
-from wfq.model.plan import Condition, Plan, Step, Work
+from wfq.model.instances import UNDO
+from wfq.model.plan import MAX_PARALLEL, Exit, FanOut, Plan, Step, Work
 
 
 def compile_plan(draft: Draft, config: Config) -> Plan:
@@ -26,6 +27,7 @@ def compile_plan(draft: Draft, config: Config) -> Plan:
         concurrency=top.concurrency,
         deadline_ms=top.deadline_ms,
         max_concurrent_runs=top.max_concurrent_runs,
+        concurrency_key=top.concurrency_key,
         queue_size=top.queue_size,
         budget_usd_month=top.budget_usd_month,
         secrets=tuple(top.secrets),
@@ -46,10 +48,12 @@ def _step(draft: Draft, name: str, config: Config) -> Step:
     step, defaults = action.with_retry_pacing(draft, draft.steps[name]), draft.top.defaults
     delay = defaults.retry_delay_ms if step.retry_delay_ms is None else step.retry_delay_ms
     worker_needs = tuple(dict.fromkeys((*step.worker_needs, *asking.lane_needs(draft, step))))
-    usual_wait = config.periods.max_wait if worker_needs else None
+    usual_wait = config.periods.max_wait if worker_needs or name.endswith(UNDO) else None
     effects = draft.effects_of(step)
     gated = tuple(effect for effect in GATED_EFFECTS if effect in effects)
     mapping, input_schema = command.input_of(draft, name)
+    if isinstance(step, written.WaitStep):
+        mapping = wait.input_of(step)
     approvers = _approvers(draft, name, gated)
     stands_alone = step.authority and not approvers
     return Step(
@@ -58,7 +62,7 @@ def _step(draft: Draft, name: str, config: Config) -> Step:
         needs=tuple(step.step_needs),
         worker_needs=worker_needs,
         mapping=mapping,
-        when=Condition(step.when.ref, step.when.equals) if step.when else None,
+        when=step.when.condition if step.when else None,
         input_schema=input_schema,
         output_schema=draft.contracts[name].output,
         safe=_is_safe_to_repeat(draft, step),
@@ -74,7 +78,25 @@ def _step(draft: Draft, name: str, config: Config) -> Step:
         gated_effects=gated,
         granted_effects=tuple(needing_approval(draft, step)) if stands_alone else (),
         approvers=approvers,
+        join=step.join,
+        for_each=_fan_out(step),
+        exit=_exit(step),
+        limits=tuple(step.limit),
+        same_worker_as=step.same_worker_as,
     )
+
+
+def _exit(step: written.Step) -> Exit | None:
+    if step.exit is None:
+        return None
+    return Exit(step.exit.when.condition, step.exit.rework, step.exit.max_iterations)
+
+
+def _fan_out(step: written.Step) -> FanOut | None:
+    if step.for_each is None:
+        return None
+    usual = MAX_PARALLEL if step.kind in ("human", "wait") else FanOut.max_parallel
+    return FanOut(step.for_each, step.max_parallel or usual, step.stagger)
 
 
 def _work(draft: Draft, step: written.Step) -> Work:
@@ -89,6 +111,8 @@ def _work(draft: Draft, step: written.Step) -> Work:
             return human.work(draft, step)
         case written.WorkflowStep():
             return workflow.work(draft, step)
+        case written.WaitStep():
+            return wait.work(step)
     assert isinstance(step, written.CommandStep)
     return command.work(draft, step)
 
@@ -105,6 +129,8 @@ def _approvers(draft: Draft, name: str, gated: tuple[str, ...]) -> tuple[str, ..
 
 
 def _is_safe_to_repeat(draft: Draft, step: written.Step) -> bool:
+    if isinstance(step, written.WaitStep):
+        return True
     effects = draft.effects_of(step)
     if isinstance(step, written.PromptedStep | written.JudgmentStep):
         writes = isinstance(step, written.AgentStep) and step.sandbox != "read-only"

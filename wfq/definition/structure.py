@@ -11,6 +11,7 @@ from wfq.definition.issues import CURLY_QUOTES, STRAIGHTEN, Findings, Issue, Pla
 from wfq.definition.parts import kind_of, read_part
 from wfq.definition.phrases import choose, listed, nearest, quoted
 from wfq.definition.reader import Document
+from wfq.model.instances import UNDO
 from wfq.model.values import Json
 
 
@@ -32,7 +33,10 @@ def read_definition(document: Document, findings: Findings) -> Definition | None
     steps: dict[str, Step] = {}
     triggers: dict[int, Trigger] = {}
     for name, data in top.steps.items() if findings.readable(("steps",)) else ():
-        steps[name] = _read_step(name, data, findings)
+        _check_id(name, findings)
+        steps[name] = step = _read_step(name, data, findings)
+        if step.undo is not None:
+            steps[name + UNDO] = _read_step(name + UNDO, step.undo | {"needs": [name]}, findings)
     for index, data in enumerate(top.triggers) if findings.readable(("triggers",)) else ():
         if trigger := _read_trigger(data, ("triggers", index), findings):
             triggers[index] = trigger
@@ -60,11 +64,15 @@ def _is_version_two(data: Json, findings: Findings) -> bool:
     return True
 
 
-def _read_step(name: str, data: Json, findings: Findings) -> Step:
+def _check_id(name: str, findings: Findings) -> None:
     place = ("steps", name)
     if not re.fullmatch(ID_PATTERN, name):
         mend = "Use up to 64 letters, digits, _ and -."
         findings.error(place, "invalid-value", f"{quoted(name)} is not a step id.", mend, True)
+
+
+def _read_step(name: str, data: Json, findings: Findings) -> Step:
+    place = ("steps", name)
     if not _is_mapping(data, place, "kind: command", findings):
         return Step()
     implied = "uses" in data and "kind" not in data

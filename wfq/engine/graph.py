@@ -31,7 +31,9 @@ def consider(turn: Turn, step: Step) -> None:
         step = undecided.pop()
         state = turn.edit(step.id)
         try:
-            wanted = not state.blocked and _condition_holds(turn, step)
+            wanted = all(
+                turn.edit(n).status == "succeeded" for n in step.needs
+            ) and _condition_holds(turn, step)
         except MissingPath as missing:
             record_failure(turn, step.id, f"when: {missing}")
         else:
@@ -168,7 +170,7 @@ def _reuse(turn: Turn, instance: str, carried: Carried) -> None:
 
 
 def _condition_holds(turn: Turn, step: Step) -> bool:
-    return step.when is None or values.equal(turn.resolve(step.when.ref), step.when.equals)
+    return step.when is None or step.when.holds(turn.resolve)
 
 
 def _lack_of_approval(turn: Turn, step: Step) -> str | None:
@@ -200,7 +202,6 @@ def _release_dependants(turn: Turn, instance: str) -> list[Step]:
     for step in turn.plan.dependants[ended.step]:
         state = turn.edit(step.id)
         state.needs_ended += 1
-        state.blocked |= ended.status != "succeeded"
         if state.needs_ended == len(step.needs):
             completed.append(step)
     return completed

@@ -44,7 +44,7 @@ def is_rewired(old: Step | None, new: Step) -> bool:
 
 
 def _terms(step: Step) -> list[values.Json]:
-    when = step.when and [step.when.ref, step.when.equals]
+    when = step.when and step.when.written
     lists = (step.needs, step.worker_needs, step.gated_effects, step.approvers)
     return [step.mapping, when, *map(sorted, lists)]
 

@@ -17,6 +17,7 @@ AlertKind = Literal[
     "run_dropped",
     "max_wait",
     "outcome_unknown",
+    "undo_failed",
     "engine_error",
     "occurrence_failed",
     "worker_silent",
@@ -53,6 +54,10 @@ class StepLine(Usage):
     assumed: NotRequired[bool]
     decision: NotRequired[Decision]
     child_run_id: NotRequired[str]
+    tolerated: NotRequired[bool]
+    items: NotRequired[int]
+    iteration: NotRequired[int]
+    undo: NotRequired[Literal["succeeded", "failed"]]
 
 
 class LedgerLine(TypedDict):
@@ -77,6 +82,7 @@ class LedgerLine(TypedDict):
     parent_run_id: NotRequired[str]
     parent_step: NotRequired[str]
     score: NotRequired[float]
+    undo: NotRequired[Literal["succeeded", "failed"]]
 
 
 @dataclass(frozen=True, slots=True)
@@ -86,6 +92,7 @@ class Dispatch:
     input: bytes
     idempotency_key: str
     max_wait_ms: int | None
+    worker: str | None = None  # the only one that may claim it
 
 
 @dataclass(frozen=True, slots=True)

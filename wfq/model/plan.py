@@ -4,15 +4,19 @@ Plans are stored in bundles, so a deployed workflow keeps its meaning whatever l
 make of its text. A new field needs a default, and a field is never renamed.
 """
 
+from collections.abc import Callable, Iterable
 from dataclasses import dataclass, field
 from functools import cached_property
 from typing import Literal, TypeAlias
 
+from wfq.model.conditions import Condition
+from wfq.model.instances import UNDO
 from wfq.model.kinds.action import Action
 from wfq.model.kinds.agent import Agent
 from wfq.model.kinds.asking import Judgment, Model
 from wfq.model.kinds.command import Command
 from wfq.model.kinds.human import Human
+from wfq.model.kinds.wait import Wait
 from wfq.model.kinds.workflow import Child
 from wfq.model.needs import queue_of
 from wfq.model.schemas import Schema
@@ -25,16 +29,28 @@ Severity = Literal["critical", "high", "normal"]
 
 CONFIDENTIAL_CLASSES = ("confidential", "restricted")
 DEFAULT_TIMEOUT = 10 * MINUTE
+MAX_ITEMS = 50_000  # in one fan-out
+MAX_PARALLEL = 1000
+MAX_ITERATIONS = 100
+MAX_INSTANCES = 200_000  # the items and further iterations of one run
 SCORER = ".evaluate"  # ends the name of a workflow's scorer. No written name has a dot.
 
 
-Work: TypeAlias = Command | Action | Model | Agent | Judgment | Human | Child
+Work: TypeAlias = Command | Action | Model | Agent | Judgment | Human | Child | Wait
 
 
 @dataclass(frozen=True)
-class Condition:
-    ref: str
-    equals: Json
+class FanOut:
+    items: Json  # a mapping that gives the list
+    max_parallel: int = 16
+    stagger_ms: int | None = None
+
+
+@dataclass(frozen=True)
+class Exit:
+    when: Condition
+    rework: str
+    max_iterations: int
 
 
 @dataclass(frozen=True)
@@ -56,10 +72,26 @@ class Step:
     retry_backoff: Literal["fixed", "exponential"] = "fixed"
     retry_delay_max_ms: int | None = None
     retry_on_timeout: bool = False
-    on_error: Literal["stop", "continue"] = "stop"
+    on_error: Literal["stop", "continue", "tolerate"] = "stop"
     gated_effects: tuple[str, ...] = ()  # those of outbound, money and deploy that it has
     granted_effects: tuple[str, ...] = ()  # those of them that only its authorities approve
     approvers: tuple[str, ...] = ()  # the human steps that must have approved before it starts
+    join: Literal["all", "any", "always"] = "all"
+    for_each: FanOut | None = None
+    exit: Exit | None = None
+    limits: tuple[str, ...] = ()
+    same_worker_as: str | None = None
+
+    @property
+    def is_undo(self) -> bool:
+        """An undo is the step `<id>.undo`, which needs `<id>` and is no part of the graph."""
+        return self.id.endswith(UNDO)
+
+    @cached_property
+    def picks_items(self) -> bool:
+        """Whether its `when` is for each item, and not for the whole fan-out."""
+        roots = {ref.partition(".")[0] for ref in self.when.references()} if self.when else set()
+        return self.for_each is not None and not roots.isdisjoint(("item", "index"))
 
     @cached_property
     def queue(self) -> str:
@@ -96,6 +128,7 @@ class Plan:
     concurrency: int = 1
     deadline_ms: int | None = None
     max_concurrent_runs: int = 1
+    concurrency_key: Json = None  # a mapping over the input; `max_concurrent_runs` is then per key
     queue_size: int | None = None  # None where the definition does not say
     budget_usd_month: float | None = None
     sampling: Sampling | None = None
@@ -125,13 +158,44 @@ class Plan:
         return Schema(self.output_schema)
 
     @cached_property
+    def graph(self) -> dict[str, Step]:
+        """The steps without the undos."""
+        return {name: step for name, step in self.steps.items() if not step.is_undo}
+
+    @cached_property
     def first_steps(self) -> list[Step]:
         return [step for step in self.steps.values() if not step.needs]
 
     @cached_property
     def dependants(self) -> dict[str, list[Step]]:
-        found: dict[str, list[Step]] = {name: [] for name in self.steps}
-        for step in self.steps.values():
+        found: dict[str, list[Step]] = {name: [] for name in self.graph}
+        for step in self.graph.values():
             for need in step.needs:
                 found[need].append(step)
         return found
+
+    @cached_property
+    def loops(self) -> dict[str, list[str]]:
+        """By each step that has an `exit`, the steps that it reworks. Loops nest, or are apart."""
+        closers = ((name, step.exit.rework) for name, step in self.graph.items() if step.exit)
+        return {name: self._between(target, name) for name, target in closers}
+
+    @cached_property
+    def loop_of(self) -> dict[str, str]:
+        """For each step that can be reworked, the last step of the innermost loop around it."""
+        widest_first = sorted(self.loops, key=lambda closer: -len(self.loops[closer]))
+        return {name: closer for closer in widest_first for name in self.loops[closer]}
+
+    def _between(self, first: str, last: str) -> list[str]:
+        after = _reached(first, lambda name: (step.id for step in self.dependants[name]))
+        within = _reached(last, lambda name: (n for n in self.steps[name].needs if n in after))
+        return [name for name in self.graph if name in within]
+
+
+def _reached(start: str, neighbours: Callable[[str], Iterable[str]]) -> set[str]:
+    found, frontier = {start}, [start]
+    while frontier:
+        new = set(neighbours(frontier.pop())) - found
+        found |= new
+        frontier += new
+    return found

@@ -4,20 +4,39 @@ from collections.abc import Callable, Sequence
 
 from wfq.model.values import Json
 
+ROOTS = ("input", "steps", "trigger", "payload", "item", "index", "loop")
+PREVIOUS = "loop.previous"
+
 
 class MissingPath(LookupError):
     """A reference leads nowhere. The message names the reference and quotes no value."""
 
 
 def reference_in(mapping: Json) -> Json:
-    """The path if the mapping is exactly `{$ref: path}`, else None."""
-    return mapping.get("$ref") if isinstance(mapping, dict) and len(mapping) == 1 else None
+    """The path if the mapping is `{$ref: path}`, with or without a `default`, else None.
+
+    Beside a default the path must have a known root, since a JSON Schema has those two keys too.
+    """
+    if not isinstance(mapping, dict) or len(mapping) > 2:
+        return None
+    path = mapping.get("$ref")
+    if len(mapping) == 1:
+        return path
+    is_known = isinstance(path, str) and path.partition(".")[0] in ROOTS
+    return path if is_known and "default" in mapping else None
 
 
 def substitute(mapping: Json, resolve: Callable[[str], Json]) -> Json:
     """The mapping with each reference replaced by its value, which is not searched in turn."""
     if isinstance(reference := reference_in(mapping), str):
-        return resolve(reference)
+        try:
+            return resolve(reference)
+        except MissingPath:
+            if "default" in mapping:
+                return substitute(mapping["default"], resolve)
+            if reference == PREVIOUS:
+                return None
+            raise
     if isinstance(mapping, dict):
         return {key: substitute(member, resolve) for key, member in mapping.items()}
     if isinstance(mapping, list):

@@ -10,7 +10,9 @@ from wfq.model.usage import Usage
 from wfq.model.values import Json
 
 EndStatus = Literal["succeeded", "failed", "abandoned", "timed_out", "stopped", "dropped"]
-StepStatus = Literal["pending", "ready", "dispatched", "delayed", "succeeded", "failed", "skipped"]
+StepStatus = Literal[
+    "pending", "ready", "dispatched", "delayed", "fanned", "succeeded", "failed", "skipped"
+]
 
 END_STATUSES = ("succeeded", "failed", "abandoned", "timed_out", "stopped", "dropped")
 RETRY_STATUSES = ("failed", "abandoned", "timed_out", "stopped")
@@ -21,7 +23,7 @@ _CHILDREN = uuid.UUID("5d1f7b0a-3c52-4e8e-b6a4-92c0e7f4d318")
 
 
 class AttemptId(NamedTuple):
-    """One dispatch of one step instance. A step that runs once is its own only instance."""
+    """One dispatch of one step instance. `wfq.model.instances` has the names."""
 
     run: str
     instance: str
@@ -76,6 +78,7 @@ class Carried:
     idempotency_key: str | None = None  # it stands only for this key, or if None, for any
     assumed: bool = False
     approved: bool = False  # a human step's recorded decision
+    worker: str | None = None  # where it was made
 
 
 @dataclass(slots=True)
@@ -85,7 +88,10 @@ class StepState:
     step: str
     status: StepStatus = "pending"
     needs_ended: int = 0
-    blocked: bool = False  # a need failed or was skipped
+    # Why it was skipped, unless a `when` chose so: a failure, or an outcome that is unknown.
+    skipped_for: Literal["failure", "unknown"] | None = None
+    tolerated: bool = False  # it failed, and the run goes on
+    placed: bool = False  # it holds one of the run's `concurrency` places
     next_ready: str | None = None
     attempts: int = 0
     losses: int = 0
@@ -109,6 +115,17 @@ class StepState:
     assumed: bool = False
     child_run: str | None = None  # of a workflow step's last attempt
     retryable: bool = False  # in a child: its parent's `retries` may start this step again
+    # A fan-out's whole. Its items start in a line, which goes by index unless they are staggered.
+    items: int | None = None
+    items_open: int = 0
+    items_ended: int = 0
+    next_item: int | None = None  # the first in that line; in a staggered item, the one behind it
+    # In a loop.
+    sent_back_by: str | None = None  # the instance whose exit condition led to this iteration
+    reworks: int = 0  # of the step with the exit, since an outer loop last began it anew
+    # With an undo.
+    done_before: str | None = None
+    iterations: dict[str, int] | None = None  # the run's, when this instance finished
 
     @property
     def ended(self) -> bool:
@@ -119,16 +136,24 @@ class StepState:
 class Progress:
     """The part of a run's state that is no one step's. Its size does not grow with the run.
 
-    Instances that wait only for `concurrency` form a list, linked through `next_ready`.
+    Instances that wait only for `concurrency` form a list, linked through `next_ready`. Those that
+    can be undone form another, newest first, through `done_before`.
     """
 
     started_at: int | None = None
     finished_at: int | None = None
-    in_flight: int = 0
+    in_flight: int = 0  # places that are held
+    open: int = 0  # steps that have become ready and have not ended, with a place or without
     first_ready: str | None = None
     last_ready: str | None = None
     status: EndStatus = "succeeded"  # how the run ends unless something worse happens
-    halted: bool = False  # no further step starts
+    halted: bool = False  # no further step starts, other than one with `join: always`
+    iterations: dict[str, int] | None = None  # of loops past their first, by `Plan.loop_of`
+    instances: int = 0  # items, and steps of further iterations
+    last_done: str | None = None
+    undoing: bool = False
+    undos_open: int = 0
+    last_undo: str | None = None
     error: str | None = None
     alerted: bool = False
     severity: Severity = "normal"  # the highest of the children that failed it
@@ -146,3 +171,5 @@ class RunState:
     carried: dict[str, Carried] = field(default_factory=dict)  # the same; fixed at admission
     # The same again: what a workflow step's first attempt starts, in place of a new child.
     resumed: dict[str, "RunState"] = field(default_factory=dict)
+    # And how often each was undone in the runs before this one, which gives it a new key each time.
+    undone: dict[str, int] = field(default_factory=dict)

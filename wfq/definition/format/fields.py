@@ -155,7 +155,7 @@ Duration = Annotated[
 Timeout = Annotated[int, Field(ge=1, le=DAY)]
 Delay = Annotated[int, Field(ge=0, le=DAY)]
 Retries = Annotated[int, Field(ge=0, le=10)]
-OnError = Literal["stop", "continue"]
+OnError = Literal["stop", "continue", "tolerate"]
 Effect = Literal["none", "read", "write", "outbound", "money", "deploy"]
 Effects = Annotated[
     list[Effect],

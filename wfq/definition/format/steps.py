@@ -1,4 +1,4 @@
-"""The seven kinds of step."""
+"""The kinds of step."""
 
 from typing import Annotated, Literal
 
@@ -21,6 +21,8 @@ from wfq.definition.format.fields import (
     WorkflowName,
     shaped,
 )
+from wfq.definition.format.flow import Exit, When
+from wfq.model.plan import MAX_PARALLEL
 from wfq.model.values import Json
 
 ID_PATTERN = r"[A-Za-z0-9_-]{1,64}"
@@ -54,13 +56,6 @@ _DECISION = {
 }
 
 
-class When(Part):
-    any_json = ("equals",)
-
-    ref: str
-    equals: Json
-
-
 class Step(Part):
     """What every step may carry. A step of no known kind is read as just this."""
 
@@ -71,6 +66,14 @@ class Step(Part):
     needs: Distinct[str] = Field(default=[])
     mapping: Json = Field(default={"$ref": "input"}, alias="with")
     when: When | None = None
+    join: Literal["all", "any", "always"] = "all"
+    for_each: Json = None
+    max_parallel: Annotated[int, Field(ge=1, le=MAX_PARALLEL)] | None = None
+    stagger: Duration | None = None
+    exit: Exit | None = None
+    undo: dict[str, Json] | None = None  # read as the step `<id>.undo`
+    limit: OneOrMore[Text] = Field(default=[])
+    same_worker_as: str | None = None
     side_effects: Effects | None = None
     recipient: Literal["principal"] | None = None
     authority: OneOrMore[Text] = Field(default=[])
@@ -85,6 +88,11 @@ class Step(Part):
     on_error: OnError | None = None
     domains: Distinct[Text] = Field(default=[])
     resources: Distinct[str] = Field(default=[])
+
+    @model_validator(mode="before")
+    @classmethod
+    def _an_item_is_the_input(cls, written: Json) -> Json:
+        return {"with": {"$ref": "item"}} | written if "for_each" in written else written
 
     @property
     def step_needs(self) -> list[str]:
@@ -171,6 +179,15 @@ class WorkflowStep(Step):
     workflow: WorkflowName
 
 
+class WaitStep(Step):
+    kind: Literal["wait"]
+    duration: Duration | None = None
+    until: Json = None
+    event: Text | None = None
+    key: Json = None
+    output: Json = True
+
+
 STEP_KINDS: dict[str, type[Step]] = {
     "action": ActionStep,
     "command": CommandStep,
@@ -179,4 +196,5 @@ STEP_KINDS: dict[str, type[Step]] = {
     "judgment": JudgmentStep,
     "human": HumanStep,
     "workflow": WorkflowStep,
+    "wait": WaitStep,
 }

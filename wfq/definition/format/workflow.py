@@ -66,6 +66,7 @@ class Workflow(Part):
     serves: OneOrMore[_IdealState] = Field(default=[])
     deadline_ms: Timeout | None = None
     max_concurrent_runs: Annotated[int, Field(ge=1)] = 1
+    concurrency_key: Json = None
     queue_size: Annotated[int, Field(ge=0)] | None = None
     enabled: bool = True
     alert: Severity = "normal"

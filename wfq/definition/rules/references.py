@@ -8,6 +8,7 @@ from wfq.definition.format.triggers import TRIGGER_TYPES
 from wfq.definition.issues import Place, dotted
 from wfq.definition.mappings import references_in
 from wfq.definition.phrases import choose, listed, nearest, quoted
+from wfq.model.references import reference_in
 from wfq.model.values import Json
 
 _FORMS = "Write input, steps.<id>.output or trigger.<field>, with dots before fields and indexes."
@@ -19,8 +20,8 @@ def references_resolve(draft: Draft) -> None:
         _check_mapping(draft, step.mapping, ("steps", name, "with"), name)
         for index, each in step.references.items() if isinstance(step, CommandStep) else ():
             _check(draft, each.path, ("steps", name, "argv", index, "$ref"), name)
-        if step.when:
-            _check(draft, step.when.ref, ("steps", name, "when", "ref"), name)
+        for ref in step.when.condition.references() if step.when else ():
+            _check(draft, ref, ("steps", name, "when", "ref"), name)
     _check_mapping(draft, draft.top.result, ("result",), None)
 
 
@@ -32,7 +33,7 @@ def _check_mapping(draft: Draft, mapping: Json, at: Place, user: str | None) -> 
 def well_formed(draft: Draft, mapping: Json, at: Place) -> Iterator[tuple[Place, Json]]:
     """The references that will be substituted. It warns of each `$ref` that will not."""
     for place, holder in references_in(mapping, at):
-        if len(holder) == 1:
+        if len(holder) == 1 or reference_in(holder):
             yield (*place, "$ref"), holder["$ref"]
         else:
             cause = f"{dotted(place)} has other keys beside $ref, so it is passed on as written."
@@ -49,6 +50,10 @@ def _check(draft: Draft, reference: Json, place: Place, user: str | None) -> Non
         case ["steps", source, "output", *_]:
             _check_step(draft, source, place, user)
             check_fields(draft, reference, place, *draft.schema_at(reference))
+        case ["steps", source, "status" | "error"]:
+            _check_step(draft, source, place, user)
+        case ["item", *_] | ["index"] | ["loop", *_]:
+            pass
         case ["trigger", field]:
             _check_trigger_field(draft, field, place)
         case _:

@@ -70,7 +70,7 @@ def result_needs_no_optional_step(draft: Draft) -> None:
 
 def conditions_can_hold(draft: Draft) -> None:
     for name, step in draft.steps.items():
-        if step.when is None:
+        if step.when is None or step.when.condition.test != "equals":
             continue
         fit = Target({"const": step.when.equals}).fit(*draft.schema_at(step.when.ref))
         if fit.total:
