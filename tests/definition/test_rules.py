@@ -101,7 +101,7 @@ def test_a_disabled_trigger_need_not_provide_a_field(desk):
         (ref("input.cuont"), "Did you mean count?"),
         (ref("input.zzz"), "allows nothing else"),
         (ref("input.tags[0]"), "items.0.id"),
-        ({"$ref": "input.count", "default": 1}, "passed on as written"),
+        ({"$ref": "input.count", "note": 1}, "passed on as written"),
     ],
 )
 def test_a_doubtful_reference_draws_a_warning(desk, mapping, words):

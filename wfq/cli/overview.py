@@ -52,7 +52,7 @@ def _summary(verdict: Verdict, paused: bool) -> dict[str, object]:
         "description": draft.top.description if draft else None,
         "runs_on": draft.runs_on if draft else None,
         "triggers": [trigger.type for trigger in draft.triggers.values()] if draft else [],
-        "steps": len(draft.steps) if draft else None,
+        "steps": len(draft.graph_steps) if draft else None,
     }
 
 

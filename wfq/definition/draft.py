@@ -14,8 +14,10 @@ from wfq.definition.format.workflow import Workflow
 from wfq.definition.graph import Graph
 from wfq.definition.home import Home
 from wfq.definition.issues import Findings, Place
+from wfq.definition.loops import Loops
 from wfq.definition.tools import action_tools
 from wfq.model.config import Config
+from wfq.model.instances import UNDO
 from wfq.model.values import Json
 
 _Step = TypeVar("_Step", bound=Step)
@@ -63,6 +65,16 @@ class Draft:
         return Graph(needs, unsure)
 
     @cached_property
+    def graph_steps(self) -> dict[str, Step]:
+        """The steps without the undos."""
+        return {name: step for name, step in self.steps.items() if not name.endswith(UNDO)}
+
+    @cached_property
+    def loops(self) -> Loops:
+        exits = ((name, step.exit) for name, step in self.steps.items())
+        return Loops(self.graph, {name: each.rework for name, each in exits if each})
+
+    @cached_property
     def actions(self) -> dict[str, ActionPackage]:
         """The packages that the steps use or have as tools, as far as they exist."""
         return {name: found for name in self.action_uses if (found := find_action(self.home, name))}
@@ -86,10 +98,11 @@ class Draft:
         """The mapping as written or, where only an output schema is, the one that is implied."""
         if self.top.has_result or self.contracts[None].output is True:
             return self.top.result
-        if not all(self.findings.readable(("steps", name, "needs")) for name in self.steps):
+        steps = self.graph_steps
+        if not all(self.findings.readable(("steps", name, "needs")) for name in steps):
             return None
-        needed = {need for step in self.steps.values() for need in step.needs}
-        return {name: {"$ref": f"steps.{name}.output"} for name in self.steps if name not in needed}
+        needed = {need for step in steps.values() for need in step.needs}
+        return {name: {"$ref": f"steps.{name}.output"} for name in steps if name not in needed}
 
     @property
     def runs_on(self) -> str | None:

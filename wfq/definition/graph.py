@@ -1,6 +1,7 @@
 """The graph that `needs` draws, and who comes before whom in it."""
 
-from collections.abc import Collection, Iterable, Mapping, Sequence
+from collections.abc import Collection, Iterable, Iterator, Mapping, Sequence
+from functools import cached_property
 
 _LONGEST_SHOWN = 10
 
@@ -15,6 +16,7 @@ class Graph:
     def __init__(self, needs: Mapping[str, Sequence[str]], unsure: Collection[str] = ()) -> None:
         self.cycles: list[list[str]] = []  # each from the step that closes it, round to itself
         self._needs = needs
+        self._names = list(needs)
         self._index = {name: index for index, name in enumerate(needs)}
         self._ancestors: dict[str, int] = {}
         for name in needs:
@@ -29,6 +31,42 @@ class Graph:
 
     def follows(self, name: str, other: str) -> bool:
         return bool(self._ancestors[name] >> self._index[other] & 1)
+
+    def is_sure(self, name: str) -> bool:
+        return self._ancestors[name] >= 0
+
+    def before(self, name: str) -> int:
+        return self._ancestors[name]
+
+    def after(self, name: str) -> int:
+        """The group of those that are sure to follow it."""
+        return self._descendants[name]
+
+    def between(self, first: str, last: str) -> int:
+        """The group on any path from one to the other, with both. Empty if there is no sure one."""
+        if first not in self._index or not self.is_sure(last):
+            return 0
+        onward = self.after(first) | self.group([first])
+        return onward & (self._ancestors[last] | self.group([last]))
+
+    def members(self, group: int) -> Iterator[str]:
+        """In the order written."""
+        group &= (1 << len(self._names)) - 1
+        while group:
+            rest = group & (group - 1)
+            yield self._names[(group ^ rest).bit_length() - 1]
+            group = rest
+
+    @cached_property
+    def _descendants(self) -> dict[str, int]:
+        found = dict.fromkeys(self._needs, 0)
+        # The walk met each step after all that it needs.
+        for name in filter(self.is_sure, reversed(self._ancestors)):
+            onward = found[name] | 1 << self._index[name]
+            for need in self._needs[name]:
+                if need in found:
+                    found[need] |= onward
+        return found
 
     def _walk(self, start: str, unsure: Collection[str]) -> None:
         trail, depths, pending = [start], {start: 0}, [iter(self._needs[start])]

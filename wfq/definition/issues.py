@@ -5,6 +5,7 @@ from dataclasses import dataclass, field
 from typing import NamedTuple, TypeAlias
 
 from wfq.definition.phrases import nearest
+from wfq.model.instances import UNDO
 
 Place: TypeAlias = tuple[str | int, ...]
 
@@ -46,7 +47,10 @@ def dotted(place: Place) -> str:
 
 
 class Findings:
-    """The issues of one file. A part that was set aside as unreadable draws no further ones."""
+    """The issues of one file. A part that was set aside as unreadable draws no further ones.
+
+    A place may start with `steps`, `<id>.undo`, which is written as `steps`, `<id>`, `undo`.
+    """
 
     def __init__(self, file: str, spots: Mapping[Place, Spot]) -> None:
         self.file = file
@@ -74,20 +78,29 @@ class Findings:
 
     def spot(self, place: Place) -> Spot:
         """Where the place is written or, if it is absent, the nearest part around it."""
+        place = self._as_written(place)
         while place and place not in self._spots:
             place = place[:-1]
         return self._spots.get(place, Spot(1, 1, 1, 1))
 
     def set_aside(self, place: Place) -> None:
-        self._set_aside.add(place)
+        self._set_aside.add(self._as_written(place))
 
     def readable(self, place: Place) -> bool:
-        return not self._set_aside or self._set_aside.isdisjoint(
-            place[:depth] for depth in range(1, len(place) + 1)
-        )
+        if not self._set_aside:
+            return True
+        place = self._as_written(place)
+        return self._set_aside.isdisjoint(place[:depth] for depth in range(1, len(place) + 1))
 
     def suggest(self, word: str, candidates: Iterable[str], otherwise: str) -> str:
         """A mend that names the nearest of possibly very many candidates."""
         self._suggestions += 1
         near = nearest(word, candidates) if self._suggestions <= _MOST_SUGGESTIONS else None
         return f"Did you mean {near}?" if near else otherwise
+
+    def _as_written(self, place: Place) -> Place:
+        match place:
+            case ["steps", str(name), *rest] if name.endswith(UNDO):
+                is_an_id = place[:2] in self._spots  # and so a faulty one
+                return place if is_an_id else ("steps", name.removesuffix(UNDO), "undo", *rest)
+        return place

@@ -12,9 +12,10 @@ from pydantic_core import core_schema
 from wfq.definition.draft7 import metaschema
 from wfq.definition.format.descriptions import DESCRIPTIONS
 from wfq.definition.format.fields import Part
-from wfq.definition.format.flow import When
+from wfq.definition.format.flow import GROUPS, TESTS, Exit, When
 from wfq.definition.format.steps import ID_PATTERN, STEP_KINDS
 from wfq.definition.format.triggers import TRIGGER_TYPES
+from wfq.definition.format.undo import NOT_IN_AN_UNDO, UNDO_KINDS
 from wfq.definition.format.workflow import NESTED, Workflow
 from wfq.model.lanes import BUILT_IN_LANES
 from wfq.model.values import Json
@@ -44,10 +45,19 @@ class _Generator(GenerateJsonSchema):
 
 
 def format_schema() -> dict[str, Json]:
-    models: list[type[Part]] = [*NESTED.values(), When]
+    models: list[type[Part]] = [*NESTED.values(), When, Exit]
     models += [*STEP_KINDS.values(), *TRIGGER_TYPES.values()]
     parts = {model.__name__: _part(model) for model in models}
     parts["CommandStep"]["required"].append("side_effects")
+    parts["When"]["oneOf"] = [
+        *({"required": ["ref", test], "maxProperties": 2} for test in TESTS),
+        *({"required": [group], "maxProperties": 1} for group in GROUPS),
+    ]
+    parts["Undo"] = {
+        "allOf": [_to("Step")],
+        "properties": {"kind": {"enum": list(UNDO_KINDS)}},
+        "propertyNames": {"not": {"enum": list(NOT_IN_AN_UNDO)}},
+    }
     top = _part(Workflow)
     top["properties"]["steps"] |= {
         "propertyNames": {"pattern": f"^{ID_PATTERN}$"},
@@ -70,6 +80,7 @@ def _part(model: type[Part]) -> dict[str, Json]:
     schema = model.model_json_schema(
         ref_template="#/definitions/{model}", schema_generator=_Generator
     )
+    schema = schema.get("$defs", {}).get(model.__name__, schema)  # where it holds itself
     told: dict[str, str] = {}
     for ancestor in reversed(model.__mro__):
         told |= DESCRIPTIONS.get(ancestor.__name__, {})
@@ -86,6 +97,8 @@ def _part(model: type[Part]) -> dict[str, Json]:
 def _field(key: str, schema: dict[str, Json], description: str) -> dict[str, Json]:
     if key in ("input", "output"):
         schema = _to("Schema")
+    elif key == "undo":
+        schema = _to("Undo")
     elif key == "lane":
         schema = schema | {"examples": list(BUILT_IN_LANES)}
     if "$ref" in schema:  # Draft-07 ignores whatever stands beside one.
@@ -94,7 +107,7 @@ def _field(key: str, schema: dict[str, Json], description: str) -> dict[str, Jso
 
 
 def _one_of(key: str, models: Mapping[str, type[Part]], base: str) -> dict[str, Json]:
-    """With `if`, an editor shows the faults of the variety that is meant and not of all seven."""
+    """With `if`, an editor shows the faults of the variety that is meant and not of them all."""
     return {
         "type": "object",
         "properties": {key: {"description": DESCRIPTIONS[base][key], "enum": list(models)}},

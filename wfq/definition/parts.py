@@ -11,12 +11,14 @@ from typing import TYPE_CHECKING, TypeVar
 from pydantic import ValidationError
 
 from wfq.definition.format.fields import Mistake, Part
-from wfq.definition.format.flow import Exit, When
+from wfq.definition.format.flow import GROUPS, ONLY_LITERALS, TESTS, Exit, When
 from wfq.definition.format.steps import STEP_KINDS, Step
 from wfq.definition.format.triggers import TRIGGER_TYPES, Trigger
+from wfq.definition.format.undo import NOT_IN_AN_UNDO
 from wfq.definition.format.workflow import NESTED
 from wfq.definition.issues import Findings, Place, dotted
 from wfq.definition.phrases import choose, listed, nearest, quoted
+from wfq.model.instances import UNDO
 from wfq.model.schema_types import type_of
 from wfq.model.values import Json
 
@@ -43,6 +45,11 @@ _REQUIRED: dict[str, tuple[str, Json]] = {
     "at": ("Add a time, as in at: 2026-10-01T09:00:00-07:00.", "2026-10-01T16:00:00Z"),
     "minutes": ("Add the period, as in minutes: 15.", 15),
     "queue": ("Add the queue's name.", "unnamed"),
+    "ref": ("Add what to test, as in ref: steps.check.output.ok.", None),
+    "equals": (f"Add one test: {listed(TESTS, 'or')}.", None),
+    "when": ("Add the condition that ends the loop, as in when: { ref: …, equals: true }.", None),
+    "rework": ("Add the step to go back to: this one, or one that it follows.", None),
+    "max_iterations": ("Add the most times that the steps may run, as in max_iterations: 3.", None),
 }
 _EXPECTED = {
     "string_type": "a string",
@@ -53,7 +60,28 @@ _EXPECTED = {
     "dict_type": "a mapping",
     "model_type": "a mapping",
 }
-_NESTED: dict[str, type[Part]] = {**NESTED, "when": When, "exit": Exit}
+_NESTED: dict[str, type[Part]] = {**NESTED, "exit": Exit, "when": When, "all": When, "any": When}
+# What other tools call a key.
+_HABITS = {
+    "depends_on": "needs",
+    "if": "when",
+    "on": "triggers",
+    "jobs": "steps",
+    "tz": "timezone",
+    **dict.fromkeys(("command", "cmd", "run", "args"), "argv"),
+    **dict.fromkeys(("for", "each", "loop", "map", "matrix", "with_items"), "for_each"),
+    **dict.fromkeys(("compensate", "rollback"), "undo"),
+    "eq": "equals",
+    "ne": "not_equals",
+    "ge": "gte",
+    "le": "lte",
+    "and": "all",
+    "or": "any",
+    "until": "when",
+    "goto": "rework",
+    "max": "max_iterations",
+    "parallel": "max_parallel",
+}
 _BRANCHES = ("[key]", "[list]", "[mapping]")  # what pydantic adds to a place
 
 
@@ -85,7 +113,7 @@ def _unknown_key(
     key = str(last)
     owners: Iterable[tuple[str, type[Part]]] = ()
     if parents:
-        model = _NESTED[str(parents[0])]
+        model = _NESTED[next(each for each in reversed(parents) if isinstance(each, str))]
         for parent in parents:
             data = data[parent]
     elif issubclass(model, Step):
@@ -94,6 +122,8 @@ def _unknown_key(
         owners = TRIGGER_TYPES.items()
 
     known = model.written_keys()
+    if not parents and dotted(place[:-1]).endswith(UNDO):
+        known = [each for each in known if each not in NOT_IN_AN_UNDO]
     mend = f"Remove it, or check its indentation. The keys here are {listed(known)}."
     if kinds := [kind for kind, owner in owners if key in owner.written_keys()]:
         noun = "steps" if issubclass(model, Step) else "triggers"
@@ -101,15 +131,15 @@ def _unknown_key(
     elif near := _meant(key, [each for each in known if each not in data]):
         mend = f"Did you mean {near}?"
         findings.set_aside((*place[:-1], near))
+        if model is When and near != "ref":  # Then neither is its test missing, nor a group's ref.
+            for absent in ("equals", "ref") if near in GROUPS else ("equals",):
+                findings.set_aside((*place[:-1], absent))
     cause = f"{dotted(place[:-1]) or 'The definition'} has the unknown key {quoted(key)}."
     findings.error(place, "unknown-key", cause, mend, on_key=True)
 
 
 def _meant(key: str, absent: list[str]) -> str | None:
-    """The nearest key, or the one that other tools' habits point to."""
-    habits = {"depends_on": "needs", "if": "when", "on": "triggers", "jobs": "steps"}
-    habits |= {"command": "argv", "cmd": "argv", "run": "argv", "args": "argv", "tz": "timezone"}
-    return habits[key] if habits.get(key) in absent else nearest(key, absent)
+    return _HABITS[key] if _HABITS.get(key) in absent else nearest(key, absent)
 
 
 def _explain(error: "ErrorDetails", place: Place, findings: Findings) -> tuple[str, str, str]:
@@ -157,6 +187,9 @@ def kind_of(value: Json) -> str:
 def _without_a_reference(place: Place) -> str:
     in_a_step = place[0] == "steps" and len(place) > 2
     key = place[2] if in_a_step else dotted(place)
+    if in_a_step and "when" in place[2:4]:
+        is_the_subject = place[-1] in ("when", "ref")
+        return "Write { ref: <path>, equals: <value> }." if is_the_subject else ONLY_LITERALS
     if in_a_step and key == "argv":
         return "Write a list. A reference may be one argument, as in [cat, { $ref: input.file }]."
     if in_a_step and key == "env":

@@ -47,7 +47,8 @@ def compile_plan(draft: Draft, config: Config) -> Plan:
 def _step(draft: Draft, name: str, config: Config) -> Step:
     step, defaults = action.with_retry_pacing(draft, draft.steps[name]), draft.top.defaults
     delay = defaults.retry_delay_ms if step.retry_delay_ms is None else step.retry_delay_ms
-    worker_needs = tuple(dict.fromkeys((*step.worker_needs, *asking.lane_needs(draft, step))))
+    own_needs = step.worker_needs or draft.steps[name.removesuffix(UNDO)].worker_needs
+    worker_needs = tuple(dict.fromkeys((*own_needs, *asking.lane_needs(draft, step))))
     usual_wait = config.periods.max_wait if worker_needs or name.endswith(UNDO) else None
     effects = draft.effects_of(step)
     gated = tuple(effect for effect in GATED_EFFECTS if effect in effects)
@@ -74,7 +75,7 @@ def _step(draft: Draft, name: str, config: Config) -> Step:
         retry_backoff=step.retry_backoff,
         retry_delay_max_ms=step.retry_delay_max_ms,
         retry_on_timeout=step.retry_on_timeout,
-        on_error=step.on_error or defaults.on_error,
+        on_error="stop" if name.endswith(UNDO) else step.on_error or defaults.on_error,
         gated_effects=gated,
         granted_effects=tuple(needing_approval(draft, step)) if stands_alone else (),
         approvers=approvers,

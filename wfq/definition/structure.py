@@ -6,6 +6,7 @@ from dataclasses import dataclass
 
 from wfq.definition.format.steps import ID_PATTERN, STEP_KINDS, Step
 from wfq.definition.format.triggers import TRIGGER_TYPES, Trigger
+from wfq.definition.format.undo import NOT_IN_AN_UNDO, UNDO_KINDS
 from wfq.definition.format.workflow import Workflow
 from wfq.definition.issues import CURLY_QUOTES, STRAIGHTEN, Findings, Issue, Place, dotted
 from wfq.definition.parts import kind_of, read_part
@@ -34,9 +35,11 @@ def read_definition(document: Document, findings: Findings) -> Definition | None
     triggers: dict[int, Trigger] = {}
     for name, data in top.steps.items() if findings.readable(("steps",)) else ():
         _check_id(name, findings)
-        steps[name] = step = _read_step(name, data, findings)
-        if step.undo is not None:
-            steps[name + UNDO] = _read_step(name + UNDO, step.undo | {"needs": [name]}, findings)
+        step = _read_step(name, data, STEP_KINDS, findings)
+        if not name.endswith(UNDO):
+            steps[name] = step
+        if step.undo is not None and "." not in name:
+            steps |= _read_undo(name, step, step.undo, findings)
     for index, data in enumerate(top.triggers) if findings.readable(("triggers",)) else ():
         if trigger := _read_trigger(data, ("triggers", index), findings):
             triggers[index] = trigger
@@ -71,15 +74,40 @@ def _check_id(name: str, findings: Findings) -> None:
         findings.error(place, "invalid-value", f"{quoted(name)} is not a step id.", mend, True)
 
 
-def _read_step(name: str, data: Json, findings: Findings) -> Step:
+def _read_step(name: str, data: Json, kinds: Collection[str], findings: Findings) -> Step:
     place = ("steps", name)
     if not _is_mapping(data, place, "kind: command", findings):
         return Step()
     implied = "uses" in data and "kind" not in data
-    if kind := "action" if implied else _variety(data, "kind", STEP_KINDS, place, findings):
+    if kind := "action" if implied else _variety(data, "kind", kinds, place, findings):
         return read_part(STEP_KINDS[kind], data, place, findings)
     shared = {key: data[key] for key in Step.written_keys() if key in data and key != "kind"}
     return read_part(Step, shared, place, findings)
+
+
+def _read_undo(
+    name: str, step: Step, written: dict[str, Json], findings: Findings
+) -> dict[str, Step]:
+    at = ("steps", name, "undo")
+    if step.kind in ("human", "wait"):
+        cause = f"{name} is a {step.kind} step, which does nothing that could be undone."
+        findings.error(at, "conflicting-fields", cause, "Put undo on the step that does the work.")
+        return {}
+    data = {key: value for key, value in written.items() if key not in NOT_IN_AN_UNDO}
+    for key in written.keys() - data.keys():
+        cause = f"The undo of {name} cannot have {key}."
+        findings.error((*at, key), "unknown-key", cause, NOT_IN_AN_UNDO[key], on_key=True)
+    if step.for_each is not None:
+        data.setdefault("with", {"$ref": "item"})
+    undo = _read_step(name + UNDO, data, UNDO_KINDS, findings)
+    for need in undo.step_needs:
+        cause = f"The undo of {name} needs {quoted(need)}, and an undo waits for no step."
+        mend = f"Remove it. It can read the output of {name}, and whatever {name} can."
+        findings.error((*at, "needs", undo.needs.index(need)), "invalid-value", cause, mend)
+        findings.set_aside((*at, "needs", undo.needs.index(need)))
+    # A refused need keeps its position, so that the others are reported where they stand.
+    needs = [need if "." in need else name for need in undo.needs]
+    return {name + UNDO: undo.model_copy(update={"needs": [*needs, name]})}
 
 
 def _read_trigger(data: Json, place: Place, findings: Findings) -> Trigger | None:

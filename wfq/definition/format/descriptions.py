@@ -1,5 +1,7 @@
 """What an editor says of each field, by the model that declares it."""
 
+_ON_ERROR = "continue lets independent branches finish. With tolerate the run can still succeed."
+
 DESCRIPTIONS: dict[str, dict[str, str]] = {
     "Workflow": {
         "version": "The format's version.",
@@ -17,6 +19,7 @@ DESCRIPTIONS: dict[str, dict[str, str]] = {
         "keep_for_retry": "How long a confidential run that did not succeed keeps its values.",
         "deadline_ms": "A run that takes longer than this ends as timed_out.",
         "max_concurrent_runs": "Runs at once: up to 10, unless wfq.toml raises the ceiling.",
+        "concurrency_key": "A $ref into the input. max_concurrent_runs then holds for each value.",
         "queue_size": "Runs that may wait for a slot: up to 10,000, unless wfq.toml raises it.",
         "enabled": "false pauses the workflow.",
         "alert": "The severity of a failed run's alert.",
@@ -35,7 +38,7 @@ DESCRIPTIONS: dict[str, dict[str, str]] = {
         "max_wait": "How long a step waits for a worker, with a unit: 90s, 10m, 2h, 1d.",
         "retries": "Further attempts after a failure.",
         "retry_delay_ms": "The wait between attempts.",
-        "on_error": "continue lets independent branches finish. The run fails either way.",
+        "on_error": _ON_ERROR,
     },
     "Evaluate": {
         "criteria": "A .md file in the home that says what a good run is.",
@@ -46,14 +49,36 @@ DESCRIPTIONS: dict[str, dict[str, str]] = {
     "Feed": {"workflow": "The workflow that is fed.", "via": "How the hand-off happens."},
     "When": {
         "ref": "A reference, such as steps.check.output.ok.",
-        "equals": "The value that lets the step run. It is compared deeply and by type.",
+        "equals": "Holds if it is this value. It is compared deeply and by type.",
+        "not_equals": "Holds if it is any other value.",
+        "in": "Holds if it is one of these values.",
+        "exists": "Whether the path must be there. Any other test of a missing one fails the step.",
+        "gt": "Holds if it is greater than this number or string.",
+        "gte": "Holds if it is at least this number or string.",
+        "lt": "Holds if it is less than this number or string.",
+        "lte": "Holds if it is at most this number or string.",
+        "all": "Conditions that must all hold. They are tried in order, until one does not.",
+        "any": "Conditions of which one must hold. They are tried in order, until one does.",
+    },
+    "Exit": {
+        "when": "The condition that ends the loop. It may read this step's own output.",
+        "rework": "The step to go back to while it does not hold: this one, or an ancestor.",
+        "max_iterations": "The most times that the steps run. After that, this step fails.",
     },
     "Step": {
         "kind": "What does the work. A step with uses is an action.",
         "description": "What the step does.",
         "needs": "Steps to wait for, and what the worker must offer, such as worker.gpu.",
-        "with": "A mapping that builds the step's input. Without it: the run's whole input.",
+        "with": "A mapping that builds the step's input. Without it: the run's input, or the item.",
         "when": "The step is skipped unless this holds, and so is each step that needs it.",
+        "join": "Whether all of its needs must succeed, any one of them, or none (always).",
+        "for_each": "A list, or a $ref to one. The step runs for each item, and gives a list.",
+        "max_parallel": "Items at once. Without it: 16, or 1,000 for a human or wait step.",
+        "stagger": "Start each item at a fixed offset within this window, such as 6h.",
+        "exit": "Run the steps from rework to this one again until a condition holds.",
+        "undo": "An action or command that reverses this step if the run does not succeed.",
+        "limit": "Named limits in wfq.toml, on how many such steps run at once or how often.",
+        "same_worker_as": "An earlier step, on whose worker this one must run.",
         "side_effects": "What it affects. outbound, money and deploy need an approval.",
         "recipient": "Marks a send that only ever reaches the owner, and so needs no approval.",
         "authority": "Standing approvals from wfq.toml, in place of a human step.",
@@ -65,7 +90,7 @@ DESCRIPTIONS: dict[str, dict[str, str]] = {
         "retry_backoff": "exponential doubles the wait each time.",
         "retry_delay_max_ms": "The longest that an exponential wait grows.",
         "retry_on_timeout": "Whether a timeout is retried too.",
-        "on_error": "continue lets independent branches finish. The run fails either way.",
+        "on_error": _ON_ERROR,
         "domains": "The knowledge domains that the step reads.",
         "resources": "Secret names, or d1:<name>, queue:<name>, do:<class> and r2:<bucket>.",
     },
@@ -98,6 +123,13 @@ DESCRIPTIONS: dict[str, dict[str, str]] = {
         "fallback": "The answer that stands in while the caller is in shadow mode.",
     },
     "WorkflowStep": {"workflow": "The whole name of the workflow to run as a child."},
+    "WaitStep": {
+        "duration": "How long to wait, with a unit: 90s, 10m, 2h, 1d.",
+        "until": "The time to wait for: an ISO time with an offset, or a $ref to one.",
+        "event": "The name of the event to wait for. Its payload is the step's output.",
+        "key": "The key that the event must have: a value, or a $ref.",
+        "output": "The JSON Schema of the event's payload.",
+    },
     "Trigger": {
         "type": "What starts the run.",
         "enabled": "false pauses this trigger alone.",

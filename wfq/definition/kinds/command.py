@@ -34,7 +34,7 @@ def input_of(draft: Draft, name: str) -> tuple[Json, Json]:
     step, schema = draft.steps[name], draft.contracts[name].input
     if not isinstance(step, CommandStep) or not step.references:
         return step.mapping, schema
-    arguments = {str(index): {"$ref": each.path} for index, each in step.references.items()}
+    arguments = {str(index): each.mapping for index, each in step.references.items()}
     files = {key: _FILE for key, each in arguments.items() if _is_a_file(draft, each["$ref"])}
     parts = {
         "with": _moved(schema, "#/properties/with"),

@@ -10,15 +10,19 @@ def needs_exist(draft: Draft) -> None:
     for name, step in draft.steps.items():
         for index, need in enumerate(step.needs):
             place = ("steps", name, "needs", index)
-            if need in draft.steps or is_worker_need(need):
+            if need in draft.graph_steps or is_worker_need(need):
                 continue
-            if "." in need:
+            if need in draft.steps:
+                cause = f"{name} needs {need}, and an undo runs only once the run has failed."
+                mend = "For a fallback, give that step on_error: tolerate and test its status."
+                findings.error(place, "unknown-step", cause, mend)
+            elif "." in need:
                 near = nearest(need, ("mac.files", "mac.lan", "mac.browser"), 0.8)
                 mend = f"Did you mean {near}?" if near else f"Use {FORMS}."
                 cause = f"{name} needs {quoted(need)}, which no worker can offer."
                 findings.error(place, "unknown-need", cause, mend)
             else:
-                others = (other for other in draft.steps if other != name)
+                others = (other for other in draft.graph_steps if other != name)
                 mend = findings.suggest(need, others, f"Name a step, or one of {FORMS}.")
                 cause = f"{name} needs {quoted(need)}, and there is no such step."
                 findings.error(place, "unknown-step", cause, mend)

@@ -78,7 +78,7 @@ def _check_step(draft: Draft, source: str, place: Place, user: str | None) -> No
     findings = draft.findings
     if source not in draft.steps:
         if findings.readable(("steps",)):
-            mend = findings.suggest(source, draft.steps, "Name a step of this workflow.")
+            mend = findings.suggest(source, draft.graph_steps, "Name a step of this workflow.")
             findings.error(place, "unknown-step", f"There is no step {quoted(source)}.", mend)
     elif source == user:
         cause = f"{user} refers to its own output."
