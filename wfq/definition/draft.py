@@ -7,8 +7,11 @@ from typing import TypeVar
 
 from wfq.definition.actions import ActionManifest, ActionPackage, find_action
 from wfq.definition.connections.neighbours import Neighbours, neighbours_in
+from wfq.definition.connections.nesting import any_of, list_of
+from wfq.definition.connections.origins import INSTANT, origins_of
+from wfq.definition.connections.terms import spelt_out
 from wfq.definition.draft7 import check_schema
-from wfq.definition.format.steps import ActionStep, Step, TypedStep, WorkflowStep
+from wfq.definition.format.steps import ActionStep, Step, TypedStep, WaitStep, WorkflowStep
 from wfq.definition.format.triggers import Trigger
 from wfq.definition.format.workflow import Workflow
 from wfq.definition.graph import Graph
@@ -50,6 +53,8 @@ class Draft:
         for name, step in self.steps.items():
             if isinstance(step, TypedStep):
                 self.contracts[name] = self._written_contract(step, ("steps", name))
+            elif isinstance(step, WaitStep):
+                self.contracts[name] = self._wait_contract(step, ("steps", name))
             elif isinstance(step, WorkflowStep) and self._is_linked(name):
                 child = self.neighbours.outline(step.workflow)
                 self.contracts[name] = Contract(child.input, child.output)
@@ -144,17 +149,48 @@ class Draft:
             return manifest.retries if manifest.vouches_for(step) else 0
         return self.top.defaults.retries
 
-    def schema_at(self, reference: str) -> tuple[Json, list[str]]:
-        """The schema of the value that a reference starts from, and the keys that it follows."""
-        match reference.split("."):
-            case ["input", *keys]:
-                return self.contracts[None].input, keys
-            case ["steps", name, "output", *keys] if name in self.steps:
-                return self.contracts[name].output, keys
+    def tolerates(self, name: str) -> bool:
+        return (self.steps[name].on_error or self.top.defaults.on_error) == "tolerate"
+
+    def picks_items(self, name: str) -> bool:
+        """Whether its `when` is for each item, and not for the whole fan-out."""
+        step = self.steps[name]
+        paths = step.when.condition.references() if step.when and step.for_each is not None else ()
+        return any(path.partition(".")[0] in ("item", "index") for path in paths)
+
+    def may_lack_items(self, name: str) -> bool:
+        """Whether a fan-out's list may hold null, for an item that failed or was skipped."""
+        return self.tolerates(name) or self.picks_items(name)
+
+    def output_of(self, name: str) -> Json:
+        """The schema of `steps.<name>.output`. A fan-out's contract is only that of one item."""
+        return self._lists.get(name, self.contracts[name].output)
+
+    def schema_at(self, reference: str, user: str | None = None) -> tuple[Json, list[str]]:
+        """The schema of the value that a reference starts from, and the keys that it follows.
+
+        `user` is the step or undo that holds it. For `item`, the keys lead through the list.
+        """
+        origins = origins_of(self, reference, user)
+        if len(origins) == 1:
+            return origins[0].schema, list(origins[0].keys)
+        if len({origin.keys for origin in origins}) == 1:
+            return any_of([origin.schema for origin in origins]), list(origins[0].keys)
         return True, []
+
+    @cached_property
+    def _lists(self) -> dict[str, Json]:
+        fan_outs = (name for name, step in self.steps.items() if step.for_each is not None)
+        return {n: list_of(self.contracts[n].output, self.may_lack_items(n)) for n in fan_outs}
 
     def _is_linked(self, name: str) -> bool:
         return self.findings.readable(("steps", name, "workflow"))
+
+    def _wait_contract(self, step: WaitStep, at: Place) -> Contract:
+        if step.duration or step.until is not None:
+            return Contract(output=spelt_out({"until": INSTANT}, lambda schema: schema))
+        is_usable = check_schema(step.output, (*at, "output"), self.findings)
+        return Contract(output=step.output if is_usable else True)
 
     def _written_contract(self, part: Workflow | TypedStep, at: Place) -> Contract:
         schemas = {"input": part.input, "output": part.output}

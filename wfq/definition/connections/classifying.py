@@ -15,6 +15,15 @@ from wfq.model.values import Json
 NO_PLACE = clash("is not allowed", "is put there")
 
 
+class _AnyIndex(str):
+    """Told by its identity, so that a plain walk down a schema takes it for the first index."""
+
+    __slots__ = ()
+
+
+EACH = _AnyIndex("0")  # among a path's keys, any item of a list that is known to be there
+
+
 class Target:
     """A schema, and the mapping that builds its value."""
 
@@ -70,17 +79,17 @@ class Target:
         tied = any(shape.said(word) for shape in shapes for word in ENTANGLING[kind])
         if len(shapes) == 1 and not shapes[0].rivals:
             return shapes, not tied
-        comparison, literal = Comparison(), Shape(kind, whole(_schema_of(written)))
+        comparison, literal = Comparison(), Shape(kind, whole(schema_of(written)))
         meant = [each for each in shapes if not container_fit(literal, each, comparison.fit).total]
         clear = all(comparison.avoids(literal, shape.rivals) for shape in meant)
         return meant or shapes, bool(meant) and clear and not tied
 
 
-def _schema_of(mapping: Json) -> Json:
+def schema_of(mapping: Json) -> Json:
     if isinstance(reference_in(mapping), str):
         return True
     if isinstance(mapping, dict | list):
-        return spelt_out(mapping, _schema_of)
+        return spelt_out(mapping, schema_of)
     return {"const": mapping}
 
 
@@ -89,6 +98,9 @@ def found_at(schema: Json, keys: Sequence[str]) -> tuple[list[Terms], bool]:
     found, promised = [whole(schema)], True
     for key in keys:
         shapes = [shape for terms in found for shape in shapes_of(terms)]
+        if key is EACH:
+            found, promised = _items(shapes), True
+            continue
         is_index = key.isascii() and key.isdigit() and len(key) < 10
         members = []
         for shape in shapes:
@@ -99,3 +111,14 @@ def found_at(schema: Json, keys: Sequence[str]) -> tuple[list[Terms], bool]:
                 members.append(member)
         found = list(dict.fromkeys(members))
     return found, promised
+
+
+def _items(shapes: list[Shape]) -> list[Terms]:
+    lists = (shape for shape in shapes if shape.kind == "array")
+    items = (
+        shape.member(index)
+        for shape in lists
+        for index in range(shape.positions + 1)
+        if index < shape.size[1]
+    )
+    return list(dict.fromkeys(items))

@@ -2,15 +2,17 @@
 
 from dataclasses import dataclass
 from functools import lru_cache
-from typing import Literal
+from typing import TYPE_CHECKING, Literal
 
 from wfq.definition.actions import MANIFEST
-from wfq.definition.draft import Draft
 from wfq.definition.format.steps import ActionStep, WorkflowStep
 from wfq.definition.issues import Findings, Place
 from wfq.definition.phrases import as_typed
 from wfq.definition.reader import read_yaml
 from wfq.definition.source import Unreadable
+
+if TYPE_CHECKING:
+    from wfq.definition.draft import Draft
 
 
 @dataclass(frozen=True)
@@ -20,16 +22,20 @@ class Side:
     key: Literal["input", "output"]
     step: str | None = None
     workflow: str | None = None
+    in_a_list: bool = False  # a fan-out's, whose schema is written for one item
 
-    def built_in_action(self, draft: Draft) -> str | None:
+    def built_in_action(self, draft: "Draft") -> str | None:
         """The action's name, if this schema is installed with wfq and so is not the user's."""
         step = draft.steps[self.step] if self.step is not None else None
         package = draft.actions.get(step.uses) if isinstance(step, ActionStep) else None
         return package.name if package and package.built_in else None
 
-    def in_words(self, draft: Draft, within: Place | None = None) -> str:
+    def in_words(self, draft: "Draft", within: Place | None = None) -> str:
         """Such as `rank's output schema (line 12)`, for the line of a place within it."""
-        place: Place = (self.key, *(within or ()))
+        within = within or ()
+        if self.in_a_list and self.step is not None:
+            within = within[3 if draft.may_lack_items(self.step) else 1 :]
+        place: Place = (self.key, *within)
         step = draft.steps[self.step] if self.step is not None else None
         if other := step.workflow if isinstance(step, WorkflowStep) else self.workflow:
             file, text = as_typed(draft.home.path_of(other)), draft.neighbours.outline(other).text

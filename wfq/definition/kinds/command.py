@@ -2,9 +2,9 @@
 
 from collections.abc import Callable
 
-from wfq.definition.connections.classifying import Target, found_at
-from wfq.definition.connections.shapes import shapes_of
-from wfq.definition.connections.terms import TooIntricate
+from wfq.definition.connections.classifying import Target
+from wfq.definition.connections.files import gives_a_file
+from wfq.definition.connections.nesting import moved
 from wfq.definition.draft import Draft
 from wfq.definition.format.steps import CommandStep
 from wfq.definition.issues import dotted
@@ -12,8 +12,6 @@ from wfq.model.kinds.command import Command
 from wfq.model.values import Json
 
 _FILE = {"type": "string", "format": "artifact-ref"}
-_DATA = ("const", "enum", "default", "examples")
-_BY_NAME = ("properties", "patternProperties", "definitions", "dependencies")
 
 
 def work(draft: Draft, step: CommandStep) -> Command:
@@ -35,38 +33,12 @@ def input_of(draft: Draft, name: str) -> tuple[Json, Json]:
     if not isinstance(step, CommandStep) or not step.references:
         return step.mapping, schema
     arguments = {str(index): each.mapping for index, each in step.references.items()}
-    files = {key: _FILE for key, each in arguments.items() if _is_a_file(draft, each["$ref"])}
+    files = {key: _FILE for key, each in arguments.items() if gives_a_file(draft, each, name)}
     parts = {
-        "with": _moved(schema, "#/properties/with"),
+        "with": moved(schema, "#/properties/with"),
         "argv": {"type": "object", "properties": files},
     }
     return {"with": step.mapping, "argv": arguments}, {"type": "object", "properties": parts}
-
-
-def _is_a_file(draft: Draft, reference: str) -> bool:
-    try:
-        found, _ = found_at(*draft.schema_at(reference))
-        shapes = [shape for terms in found for shape in shapes_of(terms)]
-    except (TooIntricate, RecursionError):
-        return False
-    return bool(shapes) and all(_FILE["format"] in shape.said("format") for shape in shapes)
-
-
-def _moved(schema: Json, root: str) -> Json:
-    """The schema as a part of another, with its local references still leading into itself."""
-    if isinstance(schema, list):
-        return [_moved(member, root) for member in schema]
-    if not isinstance(schema, dict):
-        return schema
-    moved: dict[str, Json] = {}
-    for word, value in schema.items():
-        if word == "$ref":
-            moved[word] = root + value.removeprefix("#")
-        elif word in _BY_NAME:
-            moved[word] = {key: _moved(member, root) for key, member in value.items()}
-        elif word != "$schema":
-            moved[word] = value if word in _DATA else _moved(value, root)
-    return moved
 
 
 def text_fits_the_output(draft: Draft) -> None:
