@@ -4,7 +4,7 @@ from dataclasses import replace
 
 import pytest
 
-from tests.engine.test_rules import Driver, ref, step
+from tests.engine.driving import YES, Driver, human, pay, ref, step
 from wfq.engine.continuation import continuation_of
 from wfq.engine.decisions import Decisions
 from wfq.engine.revisions import revised_steps
@@ -19,16 +19,6 @@ from wfq.model.kinds.human import Human
 from wfq.model.plan import Step
 from wfq.model.runs import Origin
 from wfq.model.stored_runs import StoredRun
-
-YES = {"output": {"approved": True}, "approved": True}
-
-
-def human(name, *needs, **fields):
-    return Step(name, Human("May it go?"), needs, **fields)
-
-
-def pay(*needs, approvers=("review",), name="pay", **fields):
-    return step(name, *needs, gated_effects=("money",), approvers=approvers, safe=False, **fields)
 
 
 def refund():

@@ -3,69 +3,15 @@ import sys
 
 import pytest
 
-from wfq.engine.rules import advance, break_off
+from tests.engine.driving import Driver, ref, step
+from wfq.engine.rules import break_off
 from wfq.model.conditions import Condition
 from wfq.model.effects import Alert, Cancel, Dispatch, Finish, SetTimer
-from wfq.model.events import Admitted, AttemptEnded, StopRequested, TimerFired
-from wfq.model.kinds.command import Command
-from wfq.model.plan import Plan, Step
-from wfq.model.runs import Origin, RunState
+from wfq.model.events import Admitted, StopRequested, TimerFired
+from wfq.model.runs import Origin
 from wfq.model.values import digest
 
 TEXT = {"type": "object", "required": ["text"], "properties": {"text": {"type": "string"}}}
-
-
-def step(name, *needs, **fields):
-    return Step(name, Command(("true",)), needs, **{"safe": True, **fields})
-
-
-def ref(path):
-    return {"$ref": path}
-
-
-class Driver:
-    """Feeds one run its events, and keeps the effects."""
-
-    def __init__(self, *steps, input=None, origin=None, start=True, **fields):
-        fields["has_result"] = "result" in fields
-        self.plan = Plan("w", {each.id: each for each in steps}, **fields)
-        origin = origin or Origin("w", "bundle", "key")
-        self.run = RunState("r", origin, {} if input is None else input)
-        self.now = 1000
-        self.effects = []
-        if start:
-            self.feed(Admitted("r"))
-
-    def feed(self, event):
-        change = advance(self.plan, self.run, event, self.now)
-        change.apply_to(self.run)
-        self.effects += change.effects
-        return change
-
-    def end(self, name, fate="succeeded", output=None, **more):
-        number, data = self.run.steps[name].attempts, json.dumps(output).encode()
-        return self.feed(AttemptEnded("r", name, number, fate, "w1", 1, 2, data, **more))
-
-    def fire(self):
-        timer = self.of(SetTimer)[-1]
-        self.now = timer.at
-        self.feed(TimerFired("r", timer.timer))
-
-    def of(self, kind):
-        return [effect for effect in self.effects if isinstance(effect, kind)]
-
-    @property
-    def started(self):
-        return [dispatch.step.id for dispatch in self.of(Dispatch)]
-
-    @property
-    def line(self):
-        [finish] = self.of(Finish)
-        return finish.line
-
-    @property
-    def statuses(self):
-        return {name: each["status"] for name, each in self.line["steps"].items()}
 
 
 def test_a_step_starts_when_all_its_needs_have_succeeded():

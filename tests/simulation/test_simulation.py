@@ -9,7 +9,17 @@ import pytest
 
 from tests.simulation.moves import MOVES
 from tests.simulation.simulate import Breach, simulate
-from wfq.engine import attempts, children, continuation, graph, resuming, rules
+from wfq.engine import (
+    attempts,
+    children,
+    continuation,
+    gates,
+    graph,
+    joins,
+    resuming,
+    rules,
+    starting,
+)
 from wfq.engine.turn import Turn
 
 _first, _, _last = os.environ.get("SIMULATION_SEEDS", "0-799").partition("-")
@@ -36,7 +46,7 @@ def test_a_seed_always_plays_out_alike():
 
 
 def repeat_an_unknown_step(sound, turn, instance, cause):
-    graph.dispatch(turn, instance)
+    starting.dispatch(turn, instance)
 
 
 def take_any_attempts_report(sound, turn, event):
@@ -64,8 +74,8 @@ def forget_outputs(sound, old):
     return {name: each for name, each in carried.items() if name != "s0"}, unknown
 
 
-def key_by_run(sound, origin, *rest):
-    return sound(replace(origin, first_key=None), *rest)
+def key_by_run(sound, run, *rest):
+    return sound(replace(run, origin=replace(run.origin, first_key=None)), *rest)
 
 
 def retry_any_child(sound, turn):
@@ -98,12 +108,12 @@ BROKEN_RULES = [
     ("a_run_has_one_line_and_nothing_follows_it", rules, "advance", forget_that_it_ended),
     ("values_stay_private", graph, "fail", quote_the_value),
     ("an_attempt_follows_a_failure_that_allows_it", attempts, "_retry_or_fail", skip_the_delay),
-    ("a_gated_step_waits_for_approval", graph, "_lack_of_approval", lambda *_: None),
-    ("a_step_follows_its_needs_and_gets_their_outputs", graph, "_condition_holds", lambda *_: True),
+    ("a_gated_step_waits_for_approval", gates, "lack_of_approval", lambda *_: None),
+    ("a_step_follows_its_needs_and_gets_their_outputs", joins, "passes", lambda *_: True),
     ("a_failure_raises_an_alert", Turn, "alert", lambda *_: None),
     ("no_run_is_stuck", rules, "_fire", lambda *_: None),
     ("a_step_and_its_input_have_one_idempotency_key", uuid, "uuid5", lambda *_: uuid.uuid4()),
-    ("a_step_and_its_input_have_one_idempotency_key", graph, "_idempotency_key", key_by_run),
+    ("a_step_and_its_input_have_one_idempotency_key", starting, "idempotency_key", key_by_run),
     ("a_finished_step_is_not_run_again", continuation, "legacy_of", forget_outputs),
     ("an_unknown_outcome_waits_for_a_person", continuation, "legacy_of", forget_unknown_outcomes),
 ]

@@ -6,11 +6,12 @@ and did not say how it ended, has an unknown outcome, and only a person takes it
 
 import json
 
-from wfq.engine import graph
+from wfq.engine import graph, starting, successes
 from wfq.engine.turn import Turn
-from wfq.model import values
 from wfq.model.effects import SetTimer
 from wfq.model.events import AttemptEnded
+from wfq.model.instances import whole_of
+from wfq.model.kinds.wait import Wait
 from wfq.model.needs import describe_worker
 from wfq.model.plan import Step
 from wfq.model.times import DAY, format_duration
@@ -63,10 +64,15 @@ def settle(turn: Turn, event: AttemptEnded) -> None:
 
 def _expire(turn: Turn, instance: str, step: Step) -> None:
     awaited, mend = describe_worker(step.queue), "Start such a worker"
+    if isinstance(step.work, Wait):
+        awaited, mend = f"the event {step.work.event}", "None came with its key"
     if step.work.kind == "human":
         awaited, mend = "a person to decide", "Nothing was approved"
     error = f"it waited its max_wait of {format_duration(step.max_wait_ms or 0)} for {awaited}"
-    turn.alert("max_wait", f"Step {instance} failed: {error}. {mend}.")
+    # The items of a fan-out tend to expire together, and one alert does for them all.
+    repeats = whole_of(instance) != instance and turn.progress.alerted
+    if not (repeats or step.on_error == "tolerate" or step.is_undo):
+        turn.alert("max_wait", f"Step {instance} failed: {error}. {mend}.")
     graph.fail(turn, instance, error)
 
 
@@ -79,14 +85,13 @@ def _accept(turn: Turn, instance: str, step: Step, output: bytes) -> None:
             state.refused_output = output.decode()
         graph.fail(turn, instance, misfit.line, misfit.detail)
         return
-    state.output, state.output_digest, state.error = value, values.digest(value), None
-    graph.end(turn, instance, "succeeded")
+    successes.succeed(turn, instance, value)
 
 
 def _retry_or_fail(turn: Turn, instance: str, step: Step, error: str) -> None:
     state = turn.edit(instance)
     failures = state.attempts - state.losses - state.deferrals
-    if failures > step.retries or _cut_short(turn):
+    if failures > step.retries or turn.cut_short:
         graph.fail(turn, instance, error)
         return
     state.error = graph.one_line(error)
@@ -101,7 +106,7 @@ def _retry_or_fail(turn: Turn, instance: str, step: Step, error: str) -> None:
 def _defer(turn: Turn, instance: str, step: Step, event: AttemptEnded) -> None:
     """A wait that the step asked for uses none of its retries."""
     state = turn.edit(instance)
-    if _cut_short(turn):
+    if turn.cut_short:
         graph.end(turn, instance, "skipped")
     elif not step.safe:
         mend = "It is not safe to repeat; if it is, write idempotent: true"
@@ -122,7 +127,7 @@ def _try_again(turn: Turn, instance: str, delay: int) -> None:
         state.status, state.retry_at = "delayed", turn.now + delay
         turn.emit(SetTimer(graph.RETRY + instance, state.retry_at))
     else:
-        graph.dispatch(turn, instance)
+        starting.dispatch(turn, instance)
 
 
 def _time_out(turn: Turn, instance: str, step: Step) -> None:
@@ -141,12 +146,12 @@ def _lose(turn: Turn, instance: str, step: Step, cause: str) -> None:
     if not step.safe:
         graph.worsen(turn, "abandoned", f"The outcome of step {instance} is unknown: {cause}")
         _fail_unknown(turn, instance, cause)
-    elif _cut_short(turn):
+    elif turn.cut_short:
         graph.end(turn, instance, "skipped")
     elif state.losses >= MAX_LOSSES:
         graph.fail(turn, instance, f"it was lost {MAX_LOSSES} times; the last time, {cause}")
     else:
-        graph.dispatch(turn, instance)
+        starting.dispatch(turn, instance)
 
 
 def _fail_unknown(turn: Turn, instance: str, cause: str) -> None:
@@ -157,7 +162,3 @@ def _fail_unknown(turn: Turn, instance: str, cause: str) -> None:
         "whether it took effect.",
     )
     graph.fail(turn, instance, f"{cause}, and whether it took effect is unknown")
-
-
-def _cut_short(turn: Turn) -> bool:
-    return turn.progress.status in ("stopped", "timed_out")

@@ -4,6 +4,7 @@ A further attempt goes on from where the last child failed. So there is one only
 failed in the child, at any depth, is safe to repeat and could do better.
 """
 
+import re
 from dataclasses import replace
 
 from wfq.engine import attempts, graph
@@ -52,15 +53,18 @@ def outcome_of(turn: Turn) -> Outcome:
         state
         for _, state in turn.instances()
         if state.status == "failed" or (state.child_run and state.status != "succeeded")
+        if not state.tolerated
     ]
     timed_out = progress.status == "timed_out"
     has_cause = timed_out or progress.status == "stopped" or bool(unfinished)
     unknown = any(state.outcome_unknown for state in unfinished)
+    # Only a person has steps done again that were undone.
+    hopeful = has_cause and not progress.undoing and all(state.retryable for state in unfinished)
     return Outcome(
         "timed_out" if timed_out else "failed",
         error=_cause(turn, unfinished),
         stderr="\n".join(s.stderr for s in unfinished if s.stderr)[-graph.MAX_STDERR :],
-        permanent=unknown or not (has_cause and all(state.retryable for state in unfinished)),
+        permanent=unknown or not hopeful,
         child_run=run.id,
         child_end={
             "status": progress.status,
@@ -77,7 +81,7 @@ def _settle_unfinished(turn: Turn, event: AttemptEnded, end: ChildEnd) -> None:
     timed_out, stopped = end["status"] == "timed_out", end["status"] == "stopped"
     state.outcome_unknown = end["unknown"]
     state.retryable = not event.permanent
-    if stopped and progress.status in ("stopped", "timed_out") and not end["unknown"]:
+    if stopped and turn.cut_short and not end["unknown"]:
         state.started_at, state.ended_at = state.started_at or event.claimed_at, event.ended_at
         graph.end(turn, instance, "skipped")
         return
@@ -87,7 +91,7 @@ def _settle_unfinished(turn: Turn, event: AttemptEnded, end: ChildEnd) -> None:
         graph.worsen(turn, "abandoned", f"Step {instance} failed: {event.error}")
     attempts.settle(turn, replace(event, fate="failed", permanent=not state.retryable))
     state.timed_out = timed_out
-    if state.ended:
+    if state.ended and not state.tolerated:
         progress.alerted |= end["alerted"]
         progress.severity = higher(progress.severity, end["severity"])
 
@@ -96,7 +100,7 @@ def _cause(turn: Turn, unfinished: list[StepState]) -> str:
     """The deepest run's, since a line has no room for every generation's."""
     progress = turn.progress
     for state in unfinished:
-        own = (progress.error or "").startswith(f"Step {state.step} failed:")
+        own = re.match(rf"Step {state.step}[0-9@.]* failed:", progress.error or "")
         if own and state.child_run and state.error:
             return state.error
     status = progress.status.replace("_", " ")

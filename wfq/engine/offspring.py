@@ -36,7 +36,7 @@ def child_of(
     # A key starts one run, so a later child has another. Its steps still see the first, and so
     # keep their idempotency keys for as long as the step that calls them keeps its own.
     if before:
-        child.carried, child.resumed = before.carried, before.resumed
+        child.carried, child.resumed, child.undone = before.carried, before.resumed, before.undone
         known = before.origin
         origin = replace(
             origin,

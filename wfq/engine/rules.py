@@ -2,13 +2,15 @@
 
 Nothing here does I/O, reads a clock or draws a random number, and the state passed in is left as
 it was. An event that is repeated or out of date changes nothing. The cost follows the steps that
-the event touches; only halting and finishing look at the whole run.
+the event touches; only halting and finishing look at the whole run, and only its start and its end
+at the whole of a fan-out.
 """
 
-from wfq.engine import attempts, children, ending, graph
+from wfq.engine import attempts, children, ending, fan_outs, graph, joins, starting, waits
 from wfq.engine.turn import Turn
 from wfq.model.effects import Cancel, Change, ClearTimer, SetTimer
 from wfq.model.events import Admitted, AttemptEnded, Event, StopRequested, TimerFired
+from wfq.model.instances import step_of
 from wfq.model.plan import Plan
 from wfq.model.runs import DEADLINE, RunState
 from wfq.model.times import format_duration
@@ -34,10 +36,10 @@ def advance(plan: Plan, run: RunState, event: Event, now: int) -> Change:
         case AttemptEnded():
             attempts.settle(turn, event)
 
-    graph.fill(turn)
+    _follow_through(turn)
+    if progress.open == 0 and (progress.started_at is not None or progress.halted):
+        ending.conclude(turn)
     children.name_new(turn)
-    if progress.in_flight == 0 and (progress.started_at is not None or progress.halted):
-        ending.finish(turn)
     return turn.change
 
 
@@ -77,10 +79,42 @@ def _start(turn: Turn) -> None:
     if misfit := plan.input.misfit(turn.run.input, "input"):
         graph.worsen(turn, "failed", f"The input does not fit its schema: {misfit.line}")
         return
+    if turn.progress.halted:
+        return
     if turn.deadline_ms is not None:
         turn.emit(SetTimer(DEADLINE, turn.now + turn.deadline_ms))
-    for step in plan.first_steps:
-        graph.consider(turn, step)
+    turn.undecided += (turn.current(step.id) for step in plan.first_steps)
+
+
+def _follow_through(turn: Turn) -> None:
+    """Make every move that needs no further event. Places go last, to those who asked first."""
+    while True:
+        if turn.undecided:
+            if not joins.admits(turn, undecided := turn.undecided.popleft()):
+                continue
+            if turn.plan.steps[step_of(undecided)].work.kind == "wait":
+                _begin(turn, undecided)
+            else:
+                graph.ask_for_place(turn, undecided)
+        elif turn.stirred:
+            fan_outs.move(turn, turn.stirred.popitem()[0])
+        elif placed := graph.give_place(turn):
+            _begin(turn, placed)
+        else:
+            return
+
+
+def _begin(turn: Turn, instance: str) -> None:
+    state = turn.edit(instance)
+    step = turn.plan.steps[state.step]
+    if state.items is not None:
+        state.status, turn.stirred[instance] = "fanned", None
+    elif not turn.may_start(step):
+        graph.end(turn, instance, "skipped")
+    elif step.for_each:
+        fan_outs.begin(turn, instance, step.for_each)
+    else:
+        starting.dispatch(turn, instance)
 
 
 def _fire(turn: Turn, timer: str) -> None:
@@ -91,5 +125,11 @@ def _fire(turn: Turn, timer: str) -> None:
         return
     instance = timer.removeprefix(graph.RETRY)
     state = turn.peek(instance)
-    if state and state.retry_at is not None and state.retry_at <= turn.now:
-        graph.dispatch(turn, instance)
+    if state is None or state.retry_at is None or state.retry_at > turn.now:
+        return
+    if state.status == "fanned":
+        fan_outs.wake(turn, instance)
+    elif turn.plan.steps[state.step].work.kind == "wait":
+        waits.wake(turn, instance)
+    else:
+        starting.dispatch(turn, instance)

@@ -1,15 +1,14 @@
 """One event's view of a run: it reads the old state, and writes to copies of what it touches."""
 
+from collections import deque
 from collections.abc import Iterator
 from dataclasses import replace
 
 from wfq.model.effects import Alert, AlertKind, Change, Effect
-from wfq.model.into import trigger_fields
-from wfq.model.plan import Plan
-from wfq.model.references import MissingPath, follow
+from wfq.model.instances import step_of
+from wfq.model.plan import Plan, Step
 from wfq.model.runs import AttemptId, RunState, StepState
 from wfq.model.severities import higher
-from wfq.model.values import Json
 
 
 class Turn:
@@ -19,11 +18,25 @@ class Turn:
         self.now = now
         self.progress = replace(run.progress)
         self.change = Change(self.progress)
+        # What is left to do in this turn. It stands in for recursion, which a long chain would end.
+        self.undecided: deque[str] = deque()  # instances whose needs have all ended
+        self.stirred: dict[str, None] = {}  # fan-outs that may now start an item, or end
 
     @property
     def deadline_ms(self) -> int | None:
         limits = (self.plan.deadline_ms, self.run.origin.timeout_ms)
         return min((limit for limit in limits if limit is not None), default=None)
+
+    @property
+    def cut_short(self) -> bool:
+        return self.progress.status in ("stopped", "timed_out") and not self.progress.undoing
+
+    def may_start(self, step: Step) -> bool:
+        return not self.progress.halted or (step.join == "always" and not self.cut_short)
+
+    def current(self, step: str) -> str:
+        """The instance of a step in its loop's present iteration."""
+        return self.plan.instance_of(step, self.progress.iterations)
 
     def peek(self, instance: str) -> StepState | None:
         return self.change.steps.get(instance) or self.run.steps.get(instance)
@@ -31,12 +44,17 @@ class Turn:
     def edit(self, instance: str) -> StepState:
         if instance not in self.change.steps:
             stored = self.run.steps.get(instance)
-            self.change.steps[instance] = replace(stored) if stored else StepState(instance)
+            self.change.steps[instance] = (
+                replace(stored) if stored else StepState(step_of(instance))
+            )
         return self.change.steps[instance]
 
     def instances(self) -> Iterator[tuple[str, StepState]]:
-        """Every instance that has state. This costs the size of the run, so it is for endings."""
-        yield from (self.run.steps | self.change.steps).items()
+        """Every instance that has state. This costs the size of the run, so it is for endings.
+
+        They come by name, since a store need not keep the order in which they were written.
+        """
+        yield from sorted((self.run.steps | self.change.steps).items())
 
     def emit(self, effect: Effect) -> None:
         self.change.effects.append(effect)
@@ -48,18 +66,3 @@ class Turn:
 
     def attempt(self, instance: str, state: StepState) -> AttemptId:
         return AttemptId(self.run.id, instance, state.attempts)
-
-    def resolve(self, reference: str) -> Json:
-        segments = reference.split(".")
-        if segments[0] == "input":
-            return follow(self.run.input, segments, 1)
-        if segments[0] == "trigger":
-            return follow(self._trigger(), segments, 1)
-        state = self.peek(segments[1])
-        if state is None or state.status != "succeeded":
-            raise MissingPath(f"{reference} is missing: step {segments[1]} was skipped")
-        return follow(state.output, segments, 3)
-
-    def _trigger(self) -> dict[str, str]:
-        origin = self.run.origin
-        return {**trigger_fields(origin), "run_id": origin.first_run or self.run.id}

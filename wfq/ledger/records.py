@@ -12,6 +12,7 @@ from wfq.model.values import dump
 STEP = "step:"
 CARRIED = "carried:"
 RESUMED = "resumed:"
+UNDONE = "undone:"
 
 _DEFAULTS = {
     kind: [(field.name, field.default) for field in fields(kind)]
@@ -33,6 +34,8 @@ def inheritance(run: RunState) -> Iterator[tuple[str, bytes]]:
     """The fields in which a new run has the work of those before it. A child's nest in its own."""
     for instance, carried in run.carried.items():
         yield CARRIED + instance, encode(carried)
+    for instance, times in run.undone.items():
+        yield UNDONE + instance, dump(times)
     for instance, child in run.resumed.items():
         own = (("origin", encode(child.origin)), ("input", dump(child.input)))
         for name, value in (*own, *inheritance(child)):
@@ -61,6 +64,11 @@ def decode_run(run_id: str, stored: dict[str, bytes]) -> RunState:
             if name.startswith(CARRIED)
         },
         {instance: decode_run("", child) for instance, child in resumed.items()},
+        {
+            name.removeprefix(UNDONE): int(value)
+            for name, value in stored.items()
+            if name.startswith(UNDONE)
+        },
     )
 
 

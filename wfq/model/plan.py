@@ -4,7 +4,7 @@ Plans are stored in bundles, so a deployed workflow keeps its meaning whatever l
 make of its text. A new field needs a default, and a field is never renamed.
 """
 
-from collections.abc import Callable, Iterable
+from collections.abc import Callable, Iterable, Mapping
 from dataclasses import dataclass, field
 from functools import cached_property
 from typing import Literal, TypeAlias
@@ -185,6 +185,12 @@ class Plan:
         """For each step that can be reworked, the last step of the innermost loop around it."""
         widest_first = sorted(self.loops, key=lambda closer: -len(self.loops[closer]))
         return {name: closer for closer in widest_first for name in self.loops[closer]}
+
+    def instance_of(self, step: str, iterations: Mapping[str, int] | None) -> str:
+        """`iterations` is a run's `Progress.iterations`."""
+        if (loop := self.loop_of.get(step)) is None:
+            return step
+        return f"{step}@{(iterations or {}).get(loop, 1)}"
 
     def _between(self, first: str, last: str) -> list[str]:
         after = _reached(first, lambda name: (step.id for step in self.dependants[name]))

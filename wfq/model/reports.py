@@ -37,6 +37,8 @@ def ended_report(line: LedgerLine, run: RunState | None = None) -> Report:
     """With `run`, its values are shown."""
     steps = {instance: _BLANK_STEP | step for instance, step in line["steps"].items()}
     for instance, state in run.steps.items() if run else ():
+        if instance not in steps:
+            continue
         steps[instance] |= {
             "output": state.output,
             "stderr": state.stderr,

@@ -79,6 +79,8 @@ class Carried:
     assumed: bool = False
     approved: bool = False  # a human step's recorded decision
     worker: str | None = None  # where it was made
+    error: str | None = None  # in place of an output: a tolerated failure that was acted on
+    capped: bool = False  # its loop went no further, and a continuation allows it as many again
 
 
 @dataclass(slots=True)
@@ -118,18 +120,24 @@ class StepState:
     # A fan-out's whole. Its items start in a line, which goes by index unless they are staggered.
     items: int | None = None
     items_open: int = 0
-    items_ended: int = 0
     next_item: int | None = None  # the first in that line; in a staggered item, the one behind it
     # In a loop.
     sent_back_by: str | None = None  # the instance whose exit condition led to this iteration
     reworks: int = 0  # of the step with the exit, since an outer loop last began it anew
+    capped: bool = False  # it was the last iteration that `max_iterations` allowed
     # With an undo.
+    undo_failed: bool = False
     done_before: str | None = None
     iterations: dict[str, int] | None = None  # the run's, when this instance finished
 
     @property
     def ended(self) -> bool:
         return self.status in ("succeeded", "failed", "skipped")
+
+    @property
+    def has_output(self) -> bool:
+        """For later steps. A tolerated fan-out has its list, and a tolerated loop its last try."""
+        return self.status == "succeeded" or (self.tolerated and self.output_digest is not None)
 
 
 @dataclass(slots=True)
