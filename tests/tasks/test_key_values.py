@@ -47,8 +47,7 @@ def test_one_of_many_adds_wins_and_may_be_sent_again(store_of):
 
 
 def test_a_full_store_has_room_again_once_a_key_expires(store_of, monkeypatch):
-    for module in ("steps.key_values", "tasks.key_values", "local.file_key_values"):
-        monkeypatch.setattr(f"wfq.{module}.MAX_KEYS", 2)
+    monkeypatch.setattr("wfq.steps.key_values.MAX_KEYS", 2)
     store = store_of("w")
     do(store, "set", "a", 1)
     do(store, "set", "b", 1)
@@ -73,7 +72,9 @@ def test_a_store_follows_its_workflows_rename(fleet):
     old, new = (FleetKeyValues(fleet.store, name) for name in ("old", "new"))
     do(old, "set", "cursor", 7)
     renames.apply(fleet.store, [renames.Rename("old", "new", fleet.store.now())])
-    assert (do(old, "get", "cursor"), do(new, "get", "cursor")) == (None, 7)
+    assert do(new, "get", "cursor") == 7
+    do(old, "set", "cursor", 8)  # by a run that was live at the time
+    assert do(new, "get", "cursor") == 8
 
 
 def test_a_redis_that_is_nearly_full_takes_no_new_key(fragile_fleet):

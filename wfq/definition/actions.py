@@ -14,7 +14,7 @@ from wfq.definition.older.moves import MovedFindings
 from wfq.definition.phrases import as_typed
 from wfq.definition.reader import Document
 from wfq.definition.source import Unreadable, is_file, read_source
-from wfq.model.kinds.action import Action, NamedError
+from wfq.model.kinds.action import Action, NamedError, Runtime
 from wfq.model.values import Json
 
 __all__ = [
@@ -30,6 +30,7 @@ __all__ = [
 MANIFEST = "action.json"
 
 _BUILT_IN = Path(__file__).parents[1] / "builtin" / "actions"
+_MEMORY = ("store.", "sync.")  # No folder in a home takes the place of one of these.
 
 
 @dataclass(frozen=True)
@@ -39,7 +40,7 @@ class ActionPackage:
     path: Path | None  # of the folder on the disk
     manifest: ActionManifest
     source: bytes  # the manifest as it was checked
-    implementation: str | None  # action.py, or else action.ts
+    implementation: str | None  # action.py, or else action.ts; wfq for those of memory
     errors: list[Issue]
     warnings: list[Issue]
 
@@ -55,9 +56,15 @@ class ActionPackage:
                 for name, error in manifest.errors.items()
             ),
             lane=manifest.lane,
-            runtime="bun" if self.implementation == "action.ts" else "python",
+            runtime=self.runtime,
             built_in=self.built_in,
         )
+
+    @property
+    def runtime(self) -> Runtime:
+        if self.implementation == "wfq":
+            return "memory"
+        return "bun" if self.implementation == "action.ts" else "python"
 
     @property
     def built_in(self) -> bool:
@@ -68,7 +75,8 @@ class ActionPackage:
         """What a bundle takes from wfq itself, by its place in the bundle."""
         if self.path is None or not self.built_in:
             return {}
-        return {f"{self.folder}/{file}": self.path / file for file in (MANIFEST, "action.py")}
+        files = (MANIFEST,) if self.runtime == "memory" else (MANIFEST, "action.py")
+        return {f"{self.folder}/{file}": self.path / file for file in files}
 
 
 def action_names(home: Home) -> list[str]:
@@ -93,6 +101,8 @@ def find_action(home: Home, name: str) -> ActionPackage | None:
     own = home.root / "actions" / name
     if not is_built_in(name):
         return _package(own) if is_file(own / MANIFEST) else None
+    if name.startswith(_MEMORY):
+        return replace(_package(_BUILT_IN / name), implementation="wfq")
     if not os.path.lexists(own):
         return _package(_BUILT_IN / name)
     package = _package(own)

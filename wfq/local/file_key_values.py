@@ -1,26 +1,39 @@
-"""The `kv` capability's store for runs that have no fleet: one SQLite file in the state folder."""
+"""What workflows remember in runs that have no fleet: one SQLite file in the state folder."""
 
-import math
 import threading
-import time
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from contextlib import closing, contextmanager
 from pathlib import Path
 from typing import TYPE_CHECKING
 
+from wfq.model.times import local_now
 from wfq.steps.action_errors import CapabilityError
-from wfq.steps.key_values import MAX_KEYS, TOO_MANY_KEYS, KeyValues
+from wfq.steps.key_values import RECEIPTS, KeyValues, Place, Write, expiry_of, lack_of_room
 
 if TYPE_CHECKING:
-    import sqlite3
+    from sqlite3 import Connection
 
 _FORMAT = 1
 _LAYOUT = (
-    "CREATE TABLE kv (workflow TEXT, key BLOB, data BLOB, expiry REAL, UNIQUE (workflow, key))",
+    """CREATE TABLE kv (workflow TEXT, name TEXT, key BLOB, data BLOB, expiry REAL, seen INTEGER,
+        UNIQUE (workflow, name, key))""",
     "CREATE INDEX by_expiry ON kv (expiry)",
+    "CREATE INDEX by_sighting ON kv (workflow, name, seen, key) WHERE seen IS NOT NULL",
+    # Counting a table for each new key would take time by the square of its size.
+    "CREATE TABLE sizes (workflow TEXT, name TEXT, size INTEGER, UNIQUE (workflow, name))",
+    """CREATE TRIGGER grow AFTER INSERT ON kv BEGIN
+        INSERT INTO sizes VALUES (new.workflow, new.name, 1)
+            ON CONFLICT (workflow, name) DO UPDATE SET size = size + 1;
+    END""",
+    """CREATE TRIGGER shrink AFTER DELETE ON kv BEGIN
+        UPDATE sizes SET size = size - 1 WHERE workflow = old.workflow AND name = old.name;
+        DELETE FROM sizes WHERE workflow = old.workflow AND name = old.name AND size = 0;
+    END""",
     f"PRAGMA user_version = {_FORMAT}",
 )
-_GET = "SELECT data FROM kv WHERE workflow = ? AND key = ?"
+_AT = "WHERE workflow = ? AND name = ? AND key = ?"
+_OVER = """ON CONFLICT (workflow, name, key)
+    DO UPDATE SET data = excluded.data, expiry = excluded.expiry, seen = excluded.seen"""
 _TURN = threading.Lock()  # SQLite's own waiters sleep and poll, which starves some of them.
 
 
@@ -31,31 +44,64 @@ class FileKeyValues(KeyValues):
         self._path = state_dir / "kv.sqlite3"
         self._workflow = workflow
 
-    def get(self, key: str) -> bytes | None:
+    def read(self, places: Sequence[Place]) -> tuple[int, list[bytes | None]]:
         with self._transaction() as db:
-            row = db.execute(_GET, (self._workflow, key.encode())).fetchone()
-        return bytes(row[0]) if row else None
+            return local_now(), [self._held(db, place)[0] for place in places]
 
-    def put(self, key: str, data: bytes, ttl_ms: int | None, only_if_absent: bool) -> bool:
-        place = (self._workflow, key.encode())
-        expiry = time.time() + ttl_ms / 1000 if ttl_ms else math.inf
+    def write(self, writes: Sequence[Write], *, sparing: bool = False) -> bool:
         with self._transaction() as db:
-            held = db.execute(_GET, place).fetchone()
-            if held and only_if_absent:
-                return bool(held[0] == data)
-            counting = "SELECT count(*) FROM kv WHERE workflow = ?"
-            if not held and db.execute(counting, place[:1]).fetchone()[0] >= MAX_KEYS:
-                raise CapabilityError(TOO_MANY_KEYS)
-            db.execute("INSERT OR REPLACE INTO kv VALUES (?, ?, ?, ?)", (*place, data, expiry))
+            found = [self._held(db, each.place) for each in writes]
+            for each, (data, _) in zip(writes, found, strict=True):
+                if each.expected not in (..., data):
+                    return False
+                if each.data and not data and each.place.table != RECEIPTS:
+                    self._check_room(db, each.place.table)
+            for each, (_, expiry) in zip(writes, found, strict=True):
+                if each.data is None:
+                    db.execute(f"DELETE FROM kv {_AT}", self._at(each.place))
+                else:
+                    row = (*self._at(each.place), each.data, expiry_of(each, expiry), each.seen)
+                    db.execute(f"INSERT INTO kv VALUES (?, ?, ?, ?, ?, ?) {_OVER}", row)
         return True
 
-    def delete(self, key: str) -> None:
+    def entries(self, table: str, most: int, before: int | None = None) -> list[tuple[str, bytes]]:
+        which = "" if before is None else "AND seen < ?4 ORDER BY seen, key"
+        query = f"SELECT key, data FROM kv WHERE workflow = ?1 AND name = ?2 {which} LIMIT ?3"
+        terms = (self._workflow, table, most, *(() if before is None else (before,)))
         with self._transaction() as db:
-            deleting = "DELETE FROM kv WHERE workflow = ? AND key = ?"
-            db.execute(deleting, (self._workflow, key.encode()))
+            return [(key.decode(), data) for key, data in db.execute(query, terms)]
+
+    def sizes(self) -> dict[str, int]:
+        query = "SELECT name, size FROM sizes WHERE workflow = ? AND name != ?"
+        with self._transaction() as db:
+            return dict(db.execute(query, (self._workflow, RECEIPTS)))
+
+    def hand_over(self, successor: str) -> None:
+        """Give all to the workflow's new name."""
+        if not self._path.exists():
+            return
+        copying = "INSERT INTO kv SELECT ?, name, key, data, expiry, seen FROM kv"
+        with self._transaction() as db:
+            db.execute(f"{copying} WHERE workflow = ? {_OVER}", (successor, self._workflow))
+            db.execute("DELETE FROM kv WHERE workflow = ?", (self._workflow,))
+
+    def _at(self, place: Place) -> tuple[str, str, bytes]:
+        return self._workflow, place.table, place.key.encode()
+
+    def _held(self, db: "Connection", place: Place) -> tuple[bytes | None, float | None]:
+        row = db.execute(f"SELECT data, expiry FROM kv {_AT}", self._at(place)).fetchone()
+        return row or (None, None)
+
+    def _check_room(self, db: "Connection", table: str) -> None:
+        sizing = "SELECT total(size) FROM sizes WHERE workflow = ? AND name = ?"
+        counting = "SELECT count(*) FROM sizes WHERE workflow = ? AND name != ?"
+        size = db.execute(sizing, (self._workflow, table)).fetchone()[0]
+        tables = 0 if size else db.execute(counting, (self._workflow, RECEIPTS)).fetchone()[0]
+        if refusal := lack_of_room(table, size, tables):
+            raise refusal
 
     @contextmanager
-    def _transaction(self) -> Iterator["sqlite3.Connection"]:
+    def _transaction(self) -> Iterator["Connection"]:
         """In which nothing has expired."""
         import sqlite3
 
@@ -70,7 +116,7 @@ class FileKeyValues(KeyValues):
                     raise CapabilityError(f"a later wfq wrote {self._path}. Upgrade wfq")
                 for statement in () if stored else _LAYOUT:
                     db.execute(statement)
-                db.execute("DELETE FROM kv WHERE expiry <= ?", (time.time(),))
+                db.execute("DELETE FROM kv WHERE expiry <= ?", (local_now(),))
                 yield db
         except sqlite3.DatabaseError as error:
-            raise CapabilityError(f"kv cannot use {self._path}: {error}") from None
+            raise CapabilityError(f"cannot use {self._path}: {error}") from None

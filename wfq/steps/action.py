@@ -12,6 +12,7 @@ from wfq.steps.async_actions import AsyncActions
 from wfq.steps.bun_actions import run_in_bun
 from wfq.steps.children import Children
 from wfq.steps.job import Cancel, Job
+from wfq.steps.memory.step import remember
 from wfq.steps.messages import Reply, Request
 from wfq.steps.models.lanes import Lanes
 from wfq.steps.outputs import not_json
@@ -40,6 +41,8 @@ class ActionExecutor:
 
     def run(self, job: Job, cancel: Cancel, secrets: Mapping[str, str], tail: Tail) -> Outcome:
         action = cast(Action, job.step.work)
+        if action.runtime == "memory":
+            return remember(action.name, job, cancel)
         if _SERVED.isdisjoint(action.requires):
             return self._attempt(job, cancel, self._request(job, secrets, ""), tail)
         from wfq.steps.capabilities.services import Services

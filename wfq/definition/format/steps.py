@@ -30,9 +30,9 @@ ID_PATTERN = r"[A-Za-z0-9_-]{1,64}"
 _ActionName = Annotated[
     str,
     shaped(
-        r"[A-Za-z][A-Za-z0-9_-]{0,127}",
+        r"(?:store\.|sync\.)?[A-Za-z][A-Za-z0-9_-]{0,127}",
         "an action's name",
-        "Name a folder in actions/, such as A_SEND_DIGEST.",
+        "Name a folder in actions/, such as A_SEND_DIGEST, or a built-in one, such as store.get.",
     ),
 ]
 _Variable = Annotated[

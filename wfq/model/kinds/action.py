@@ -6,6 +6,8 @@ from typing import Literal, get_args
 Capability = Literal["llm", "fetch", "shell", "readFile", "writeFile", "kv"]
 CAPABILITIES: tuple[str, ...] = get_args(Capability)
 
+Runtime = Literal["python", "bun", "memory"]  # The last has no code: the worker serves it.
+
 _LANES_BY_TIER = {
     **dict.fromkeys(("low", "fast"), "openaiLow"),
     **dict.fromkeys(("medium", "standard"), "openaiMedium"),
@@ -29,7 +31,7 @@ class Action:
     requires: tuple[str, ...] = ()  # its capabilities
     errors: tuple[NamedError, ...] = ()
     lane: str | None = None  # of every call to `llm`, whatever its tier
-    runtime: Literal["python", "bun"] = "python"
+    runtime: Runtime = "python"
     built_in: bool = False  # its code came with wfq, and not from the home
     kind: Literal["action"] = "action"
 

@@ -1,15 +1,31 @@
--- The first two arguments are a workflow and a key of its `kv`. The store follows a rename.
+-- What the workflow in the first argument remembers, in tables that `wfq.steps.key_values` names.
+--
+-- Each entry is a Redis key, so that its value goes when it expires. A table's index has its keys
+-- by expiry, and goes with the last of them. Receipts have no index.
 --@use names
-local key = ARGV[2]
-local kv_scope = scopes_of(ARGV[1])[1]
-local entry, index = P .. 'kv:' .. kv_scope .. ':' .. key, P .. 'kv-keys:' .. kv_scope
+local RECEIPTS = 'receipts'
 
--- The index goes with the last of its keys.
-local function expire_index()
-  local last = call('ZRANGE', index, -1, -1, 'WITHSCORES')[2]
-  if last == 'inf' then
-    call('PERSIST', index)
-  elseif last then
-    call('PEXPIREAT', index, string.format('%.0f', last))
-  end
+-- A run that outlives its workflow's rename still bears the old name.
+local owner = scopes_of(latest_name(ARGV[1]))[1]
+local tables = P .. 'kv-tables:' .. owner
+
+local function named(kind, name)
+  return P .. kind .. ':' .. owner .. (name == '' and '' or ' ' .. name)
+end
+
+local function entry_of(name, key) return named('kv', name) .. ':' .. key end
+
+local function size_of(index) return call('ZCOUNT', index, now, '+inf') end
+
+-- Takes some of the expired members out of an index, and gives them.
+local function prune(index, most)
+  local expired = call('ZRANGE', index, '-inf', '(' .. now, 'BYSCORE', 'LIMIT', 0, most)
+  if expired[1] then call('ZREM', index, unpack(expired)) end
+  return expired
+end
+
+local function prune_table(name, most)
+  local expired = prune(named('kv-keys', name), most)
+  if expired[1] then call('ZREM', named('kv-seen', name), unpack(expired)) end
+  return #expired
 end

@@ -1,3 +1,0 @@
--- Reads one key of a workflow's `kv`.
---@use key_values
-return call('GET', entry)
