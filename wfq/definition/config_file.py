@@ -18,6 +18,7 @@ from wfq.definition.config_values import (
 )
 from wfq.definition.issues import CURLY_QUOTES
 from wfq.definition.lane_settings import lane_mistakes, read_lane_setting
+from wfq.definition.limit_settings import limit_mistakes, read_limit_setting
 from wfq.definition.maintenance import WINDOW_KEYS, read_window
 from wfq.definition.phrases import as_typed, choose, nearest
 from wfq.definition.schedule_settings import read_schedules
@@ -35,6 +36,7 @@ from wfq.model.config import (
 )
 from wfq.model.errors import WfqError
 from wfq.model.lanes import BUILT_IN_LANES, Caller, Lane
+from wfq.model.limits import Limit
 from wfq.model.schedules import Schedules
 from wfq.model.webhooks import Webhook
 from wfq.model.windows import Window
@@ -79,6 +81,7 @@ class _Reading:
         callers = self._table(tables.get("callers", {}), "callers", None)
         windows = self._table(tables.get("maintenance", {}), "maintenance", None)
         hooks = self._table(tables.get("webhooks", {}), "webhooks", None)
+        limits = self._table(tables.get("limits", {}), "limits", None)
         return Config(
             periods=Periods(**self._settings(tables, "periods", Periods, read_duration)),
             retention=Retention(**self._settings(tables, "retention", Retention, read_duration)),
@@ -92,7 +95,14 @@ class _Reading:
             callers={name: self._caller(name, callers, lanes) for name in sorted(callers)},
             maintenance={name: self._window(name, windows) for name in sorted(windows)},
             webhooks={name: self._webhook(name, hooks) for name in sorted(hooks)},
+            limits={name: self._limit(name, limits) for name in sorted(limits)},
         )
+
+    def _limit(self, name: str, limits: dict[str, Any]) -> Limit:
+        self.mistakes += limit_mistakes(name, limits[name])
+        if not isinstance(limits[name], dict):
+            return Limit()
+        return Limit(**self._settings(limits, name, Limit, read_limit_setting, "limits."))
 
     def _webhook(self, name: str, hooks: dict[str, Any]) -> Webhook:
         self.mistakes += webhook_mistakes(name, hooks[name])

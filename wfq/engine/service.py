@@ -3,12 +3,13 @@
 import contextlib
 import logging
 import threading
+from functools import partial
 from pathlib import Path
 
 from wfq.engine.coordinator import Coordinator
 from wfq.engine.queues.feeder import Feeder
 from wfq.engine.queues.intake import Intake
-from wfq.ledger import copies
+from wfq.ledger import copies, limits
 from wfq.ledger.copier import Copier
 from wfq.ledger.outages import keep_up, repeat
 from wfq.ledger.pruning import Pruner
@@ -63,10 +64,9 @@ def serve(store: Store, ledger: Path, stop: threading.Event) -> None:
     def prune() -> float:
         return 0.02 if pruner.prune() else _PRUNE_SECONDS
 
-    threads = [
-        threading.Thread(target=keep_up, args=(job, stop), daemon=True)
-        for job in (coordinator.cover_long_pass, copying.work, prune, feeder.work, intake.work)
-    ]
+    jobs = [coordinator.cover_long_pass, copying.work, prune, feeder.work, intake.work]
+    jobs.append(partial(limits.serve_rates, store))
+    threads = [threading.Thread(target=keep_up, args=(job, stop), daemon=True) for job in jobs]
     for thread in threads:
         thread.start()
     repeat(coordinator.work, stop)

@@ -10,6 +10,7 @@ from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
 from itertools import chain
 
+from wfq.ledger import limits
 from wfq.ledger.members import Member
 from wfq.ledger.store import Store
 from wfq.model.errors import FleetUnavailable
@@ -45,6 +46,7 @@ class Standing:
     worker: str | None
     claimed_at: int | None
     unknown_until: int | None
+    awaited_limits: tuple[str, ...] = ()  # until it has been called
 
 
 def claim(store: Store, attempt: str, token: str, worker: Member) -> Claim | None:
@@ -85,13 +87,14 @@ def resend_hints(store: Store) -> int:
 
 def standings(store: Store, attempts: Sequence[AttemptId]) -> dict[str, Standing]:
     """By instance. An attempt that has just ended has none."""
-    names = ("state", "worker", "claimed_at", "unknown_until")
+    names = ("state", "worker", "claimed_at", "unknown_until", "stage", "limits")
     replies = store.call_each(("HMGET", store.key("attempt", str(a)), *names) for a in attempts)
     return {
         attempt.instance: Standing(
-            state.decode(), worker and worker.decode(), at and int(at), until and int(until)
+            *(state.decode(), worker and worker.decode(), at and int(at), until and int(until)),
+            awaited_limits=tuple(cited.decode().split(",")) if stage and cited else (),
         )
-        for attempt, (state, worker, at, until) in zip(attempts, replies, strict=True)
+        for attempt, (state, worker, at, until, stage, cited) in zip(attempts, replies, strict=True)
         if state
     }
 
@@ -99,5 +102,10 @@ def standings(store: Store, attempts: Sequence[AttemptId]) -> dict[str, Standing
 def queue_depths(store: Store) -> dict[str, int]:
     """How many attempts wait for a worker in each queue."""
     queues = sorted(queue.decode() for queue in store.call("SMEMBERS", store.key("queues")))
-    depths = store.call_each(("ZCARD", store.key("unclaimed", queue)) for queue in queues)
-    return dict(zip(queues, depths, strict=True))
+    hinted = store.call_each(("ZCARD", store.key("unclaimed", queue)) for queue in queues)
+    crowded = store.call_each(("HGET", store.key("hints", queue), "crowded") for queue in queues)
+    unserved = limits.awaiting_workers(store)
+    return {
+        queue: hints + int(more or 0) + unserved[queue]
+        for queue, hints, more in zip(queues, hinted, crowded, strict=True)
+    }

@@ -4,7 +4,7 @@ import json
 from dataclasses import dataclass
 from itertools import islice
 
-from wfq.ledger import lines, notices
+from wfq.ledger import limits, lines, notices
 from wfq.ledger.deployments import PARTITIONS
 from wfq.ledger.store import Store, fields_of
 from wfq.model.effects import LedgerLine
@@ -41,7 +41,9 @@ class Backlog:
 
 def read(store: Store) -> Backlog:
     queues, *figures = store.run("read_backlog", PARTITIONS)
-    return Backlog([Queue(name.decode(), *rest) for name, *rest in sorted(queues)], *figures)
+    unserved = limits.awaiting_workers(store)
+    found = [Queue(name.decode(), n + unserved[name.decode()], age) for name, n, age in queues]
+    return Backlog(sorted(found, key=lambda queue: queue.name), *figures)
 
 
 def unknown_attempts(store: Store, now: int) -> list[AttemptId]:

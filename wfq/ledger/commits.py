@@ -18,6 +18,7 @@ from wfq.model.effects import (
     StartRun,
 )
 from wfq.model.events import Admitted, AttemptEnded, Event, StopRequested, TimerFired
+from wfq.model.instances import Instance
 from wfq.model.outcome import Outcome
 from wfq.model.runs import AttemptId, RunState
 from wfq.model.values import dump, fingerprint
@@ -29,6 +30,7 @@ _Operation = tuple[Argument, ...]
 _Simple = Dispatch | Cancel | SetTimer | ClearTimer | Alert | Finish
 
 _MOST_ARGUMENTS = 2000  # Lua can pass a function only so many
+_CROWD_FRONT = 4  # as in lua/shared/crowds.lua
 
 
 class Commit:
@@ -56,6 +58,8 @@ class Commit:
                     operations += _starting(self._make_child(run, change, effect), str(attempt))
                 case Finish(outcome=Outcome() as outcome):
                     operations += [_answer(run, outcome), self._operation(run, effect, now)]
+                case Dispatch(_, step) if step.work.kind != "human":
+                    operations.append(self._dispatch(run, change, effect))
                 case _:
                     operations.append(self._operation(run, effect, now))
         for name, *arguments in operations:
@@ -72,10 +76,8 @@ class Commit:
 
     def _operation(self, run: RunState, effect: _Simple, now: int) -> _Operation:
         match effect:
-            case Dispatch() if effect.step.work.kind == "human":
-                return approvals.parking(run, effect)
             case Dispatch():
-                return self._dispatch(run, effect)
+                return approvals.parking(run, effect)
             case Cancel():
                 return "cancel", str(effect.attempt), int(effect.even_if_claimed)
             case SetTimer():
@@ -91,7 +93,7 @@ class Commit:
                 kept = (_retention(effect), int(effect.confidential))
                 return "finish", *which, dump(effect.line), *how, *kept
 
-    def _dispatch(self, run: RunState, dispatch: Dispatch) -> _Operation:
+    def _dispatch(self, run: RunState, change: Change, dispatch: Dispatch) -> _Operation:
         step, origin = dispatch.step, run.origin
         job = {
             "bundle": origin.bundle,
@@ -106,7 +108,16 @@ class Commit:
             dump(job),
             dispatch.input,
             self._make_hint(dispatch.attempt, f"{origin.workflow}/{step.id}", step.queue),
+            ",".join(sorted(set(step.limits))),
+            _crowd(run, change, dispatch),
         )
+
+
+def _crowd(run: RunState, change: Change, dispatch: Dispatch) -> str:
+    """The root run, unless it has too few attempts to be worth counting."""
+    is_item = Instance.parse(dispatch.attempt.instance).item is not None
+    is_wide = is_item or change.progress.in_flight > _CROWD_FRONT
+    return run.origin.root_run or (run.id if is_wide else "")
 
 
 def _saving(run_id: str, fields: list[bytes]) -> list[_Operation]:

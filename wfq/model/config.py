@@ -4,6 +4,7 @@ from dataclasses import dataclass, field
 
 from wfq.model.artifacts import Artifacts
 from wfq.model.lanes import Caller, Lane
+from wfq.model.limits import Limit
 from wfq.model.schedules import Schedules
 from wfq.model.times import DAY, HOUR, MINUTE, SECOND
 from wfq.model.webhooks import Webhook
@@ -110,6 +111,7 @@ class Config:
     authorities: dict[str, Authority] = field(default_factory=dict)
     lanes: dict[str, Lane] = field(default_factory=dict)
     callers: dict[str, Caller] = field(default_factory=dict)
+    limits: dict[str, Limit] = field(default_factory=dict)
     alerts: Alerts = Alerts()
     schedules: Schedules = field(default_factory=Schedules)
     principal: Principal = Principal()

@@ -34,12 +34,19 @@ function operations.clear_timer(run, timer)
   call('ZREM', P .. 'timers:' .. partition, 'run:' .. run .. ':' .. timer)
 end
 
-function operations.dispatch(id, queue, safe, timeout, max_wait, wait, job, input, hint)
-  call('HSET', P .. 'attempt:' .. id, 'state', 'pending', 'partition', partition, 'queue', queue,
+function operations.dispatch(id, queue, safe, timeout, max_wait, wait, job, input, hint, limits, root)
+  local attempt = { id = id, key = P .. 'attempt:' .. id, partition = partition, queue = queue }
+  local more = {}
+  if limits ~= '' then attempt.limits, more = limits, { 'limits', limits } end
+  if root ~= '' then
+    attempt.crowd = root .. ' ' .. limits .. ' ' .. queue
+    more = { 'crowd', attempt.crowd, unpack(more) }
+  end
+  call('HSET', attempt.key, 'state', 'pending', 'partition', partition, 'queue', queue,
     'safe', safe, 'timeout', timeout, 'max_wait', max_wait, 'dispatched_at', now,
-    'job', job, 'input', input, 'hint', hint)
-  if wait ~= '' then judge_at({ id = id, partition = partition }, now + wait) end
-  send_hint(id, queue, hint)
+    'job', job, 'input', input, 'hint', hint, unpack(more))
+  if wait ~= '' then judge_at(attempt, now + wait) end
+  begin_waiting(attempt, hint)
 end
 
 function operations.park(...) park(partition, ...) end
@@ -85,4 +92,5 @@ while index <= #ARGV do
   operations[ARGV[index]](unpack(ARGV, index + 2, last))
   index = last + 1
 end
+serve_lines()
 return 1

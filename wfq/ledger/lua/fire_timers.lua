@@ -1,5 +1,6 @@
 -- Judges the attempts and fires the timers that are due in these partitions. Returns Redis's time
--- and when the next is due. Once a beat, it also looks at Redis's memory and replicas.
+-- and when the next is due. Once a beat, it also looks at Redis's memory and replicas, and at
+-- every limit's lines.
 --@use admission
 --@use members
 --@use attempts
@@ -20,9 +21,15 @@ local function dropped(attempt)
   return worker and worker.incarnation ~= attempt.incarnation
 end
 
+-- The event's error names the limits, if it was they that kept the attempt waiting.
+local function expire(attempt)
+  local limits = attempt.stage and attempt.limits and has_worker(attempt.queue) and attempt.limits
+  end_pending(attempt, 'expired', 'error', limits or '')
+end
+
 local function judge(attempt)
   if too_soon(attempt.dispatched_at) then return judge_at(attempt, calm_until) end
-  if attempt.state == 'pending' then return end_pending(attempt, 'expired') end
+  if attempt.state == 'pending' then return expire(attempt) end
   if attempt.state == 'claimed' then
     if tonumber(attempt.lease_until) > now then return judge_at(attempt, attempt.lease_until) end
     if attempt.safe == '1' then return end_held(attempt, 'lost') end
@@ -55,7 +62,8 @@ local function fire(partition, member)
   append_event(partition, 'timer', 'run', run, 'timer', timer)
 end
 
-if math.abs(now - (call('HGET', P .. 'meta', 'looked_at') or 0)) >= beat() then
+local is_new_beat = math.abs(now - (call('HGET', P .. 'meta', 'looked_at') or 0)) >= beat()
+if is_new_beat then
   call('HSET', P .. 'meta', 'looked_at', now)
   memory_is_full()
   replicas_to_confirm()
@@ -70,4 +78,5 @@ for _, partition in ipairs(ARGV) do
   local first = call('ZRANGE', timers, 0, 0, 'WITHSCORES')[2]
   if first then next_due = math.min(next_due, first) end
 end
+serve_lines(is_new_beat)
 return { now, next_due }

@@ -8,8 +8,9 @@ local queues = {}
 for _, queue in ipairs(call('SMEMBERS', P .. 'queues')) do
   local unclaimed = P .. 'unclaimed:' .. queue
   local first = call('ZRANGE', unclaimed, 0, 0)[1]
-  local waited = since(first and call('HGET', P .. 'attempt:' .. first, 'dispatched_at'))
-  table.insert(queues, { queue, call('ZCARD', unclaimed), waited })
+  local times = first and fields_of(P .. 'attempt:' .. first, 'called_at', 'dispatched_at') or {}
+  local depth = call('ZCARD', unclaimed) + (call('HGET', P .. 'hints:' .. queue, 'crowded') or 0)
+  table.insert(queues, { queue, depth, since(times.called_at or times.dispatched_at) })
 end
 
 local function is_held(key)

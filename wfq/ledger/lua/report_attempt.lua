@@ -7,9 +7,12 @@ local attempt = attempt_of(id)
 if attempt.token ~= token then return 'stale' end
 if attempt.held then
   end_attempt(attempt, fate, 'output', output, 'error', cause, 'stderr', stderr, 'details', details)
+  serve_lines()
   return 'recorded'
 end
 
+if attempt.limits then give_places_back(attempt) end
+serve_lines()
 call('DEL', attempt.key)
 local run, instance = string.match(id, '^(.-):(.*):')
 if fate == 'lost' or call('EXISTS', P .. 'run:' .. run) == 0 then return 'stale' end

@@ -1,7 +1,7 @@
 -- Sends an unclaimed attempt again only when its hint has been out of the queue for a whole
 -- period, so that a backlog does not feed itself. Every hint numbered below `floor` had left the
 -- queue by `floor_at`. Returns how many were sent.
---@use attempts
+--@use hints
 local MOST = 1000
 local sent = 0
 
@@ -15,7 +15,7 @@ for _, queue in ipairs(call('SMEMBERS', P .. 'queues')) do
     if head then floor = string.match(head, '"wfq_sequence":%s*(%d+)') or seen.floor or 0 end
     local below = '(' .. (seen.floor or 0)
     for _, id in ipairs(call('ZRANGEBYSCORE', unclaimed, '-inf', below, 'LIMIT', 0, MOST)) do
-      send_hint(id, queue, call('HGET', P .. 'attempt:' .. id, 'hint'))
+      send_hint(id, queue)
       sent = sent + 1
     end
     call('HSET', hints, 'floor', floor, 'floor_at', now)

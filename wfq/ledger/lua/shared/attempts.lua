@@ -4,13 +4,17 @@
 --
 -- Whoever moves the record out of these three states appends the attempt's one event. The record
 -- is then deleted, or stays as `closed` where a late report would still be worth keeping.
+--
+-- A pending attempt with a `stage` has no hint yet, and cannot be claimed. A script that may end one
+-- that cites limits ends with `serve_lines`.
+--@use crowds
 
 local PEOPLE = 'people' -- the queue of a human step: see approvals.lua
 
-local function attempt_of(id)
+local function attempt_of(id, ...)
   local attempt = fields_of(P .. 'attempt:' .. id, 'state', 'partition', 'queue', 'safe',
     'timeout', 'max_wait', 'dispatched_at', 'token', 'worker', 'incarnation', 'claimed_at',
-    'lease_until', 'unknown_until')
+    'lease_until', 'unknown_until', 'limits', 'crowd', 'stage', 'ticket', ...)
   attempt.id, attempt.key = id, P .. 'attempt:' .. id
   attempt.held = attempt.state == 'claimed' or attempt.state == 'unknown'
   return attempt
@@ -20,18 +24,8 @@ local function judge_at(attempt, instant)
   call('ZADD', P .. 'timers:' .. attempt.partition, instant, 'attempt:' .. attempt.id)
 end
 
--- A hint carries its place in the queue's order, so that the hint at the head shows which have left.
-local function numbered(hint, sequence)
-  return string.format('{"wfq_sequence":%d,', sequence) .. string.sub(hint, 2)
-end
-
-local function send_hint(id, queue, hint)
-  local sequence = call('HINCRBY', P .. 'hints:' .. queue, 'sequence', 1)
-  call('ZADD', P .. 'unclaimed:' .. queue, sequence, id)
-  call('LPUSH', P .. 'queue:' .. queue, numbered(hint, sequence))
-end
-
 local function end_attempt(attempt, fate, ...)
+  if attempt.held and attempt.limits then give_places_back(attempt) end
   call('DEL', attempt.key)
   call('ZREM', P .. 'timers:' .. attempt.partition, 'attempt:' .. attempt.id)
   append_event(attempt.partition, 'attempt', 'attempt', attempt.id, 'fate', fate,
@@ -44,15 +38,13 @@ local function unpark(attempt)
 end
 
 local function unqueue(attempt)
-  local unclaimed = P .. 'unclaimed:' .. attempt.queue
-  local hint = numbered(call('HGET', attempt.key, 'hint'), call('ZSCORE', unclaimed, attempt.id))
-  call('LREM', P .. 'queue:' .. attempt.queue, -1, hint)
-  call('ZREM', unclaimed, attempt.id)
+  if not attempt.stage then take_hint_back(attempt) end
+  stop_waiting(attempt)
 end
 
-local function end_pending(attempt, fate)
+local function end_pending(attempt, fate, ...)
   if attempt.queue == PEOPLE then unpark(attempt) else unqueue(attempt) end
-  end_attempt(attempt, fate)
+  end_attempt(attempt, fate, ...)
 end
 
 local function end_held(attempt, fate)
@@ -60,5 +52,9 @@ local function end_held(attempt, fate)
   if attempt.safe == '0' or fate == 'cut' then
     call('HSET', attempt.key, 'state', 'closed', 'token', attempt.token, 'worker', attempt.worker)
     call('PEXPIRE', attempt.key, setting('retention.failed_values'))
+  end
+  if attempt.limits and fate == 'cut' then
+    call('HSET', attempt.key, 'limits', attempt.limits)
+    keep_places_while_cut(attempt)
   end
 end
