@@ -7,7 +7,7 @@ from tests.fleet import shell, step_is
 from tests.waiting import wait_until
 from wfq.engine import cache, rules
 from wfq.engine.coordinator import Coordinator
-from wfq.ledger import members, outages
+from wfq.ledger import attempts, members, outages
 from wfq.ledger.deployments import PARTITIONS
 
 CHAIN = {"a": shell(), "b": shell(needs=["a"])}
@@ -108,7 +108,7 @@ def test_a_run_of_5000_steps_commits(fleet):
     fleet.deploy("w", {f"s{n}": shell() for n in range(5000)}, concurrency=64)
     run = fleet.client.enqueue("w")
     coordinator = coordinate(fleet)
-    assert len(fleet.hints()) == 64
+    assert attempts.queue_depths(fleet.store) == {"general": 64}
     run.stop()
     settle(coordinator)
     assert (len(run.wait(0)["steps"]), fleet.hints()) == (5000, [])

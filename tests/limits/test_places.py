@@ -1,4 +1,5 @@
 import random
+from itertools import pairwise
 
 from tests.by_hand import pop, settle
 from tests.fleet import step_is
@@ -131,8 +132,10 @@ def test_a_rate_spaces_the_starts_of_a_backlog(fleet):
             limits.serve_rates(fleet.store)
         assert len(hands.hinted(MAC)) == 1
         attempt, _ = hands.tokens[hands.take(MAC)]
-        starts.append(int(fleet.store.call("HGET", fleet.store.key("attempt", attempt), "claimed_at")))
-    assert min(after - before for before, after in zip(starts, starts[1:], strict=False)) >= 100
+        starts.append(
+            int(fleet.store.call("HGET", fleet.store.key("attempt", attempt), "claimed_at"))
+        )
+    assert min(after - before for before, after in pairwise(starts)) >= 100
     assert [run.inspect()["status"] for run in runs] == ["running"] * 2
 
 
@@ -145,10 +148,10 @@ def test_a_step_that_waits_for_a_slow_rate_holds_up_no_other_limit(fleet):
 
 
 def test_no_mix_of_claims_reports_and_stops_passes_a_limit_or_leaks(fleet):
-    chance, most = random.Random(7), {"x": 1, "y": 2, "z": 3}
+    chance, most = random.Random(7), {"x": 1, "y": 2, "z": 3, "roomy": 99}
     hands = Hands(fleet, "".join(f"[limits.{n}]\nconcurrency = {most[n]}\n" for n in most))
     hands.wake_mac()
-    cited = {name: chance.sample(list(most), chance.randint(0, 2)) for name in "abcdefgh"}
+    cited = {name: chance.sample(list(most), chance.randint(1, 2)) for name in "abcdefgh"}
     runs = [
         hands.start(name, 7, limit=cited[name], needs=chance.choice([[], [MAC]])) for name in cited
     ]

@@ -12,6 +12,7 @@ from wfq.ledger.attempts import Standing
 from wfq.ledger.bundles import Bundles, DamagedBundle
 from wfq.ledger.store import Store
 from wfq.model.effects import LedgerLine
+from wfq.model.limits import describe_limits
 from wfq.model.needs import describe_worker
 from wfq.model.plan import CONFIDENTIAL_CLASSES, Plan, Step
 from wfq.model.reports import Report, ended_report, live_report
@@ -149,6 +150,8 @@ class _LiveRun:
             wanted = describe_worker(step.queue)
             if any(worker.takes(step.queue) for worker in self._workers):
                 self._moving, wanted = True, f"a free slot on {wanted}"
+                if standing.awaited_limits:
+                    wanted = describe_limits(standing.awaited_limits)
             return {"status": "waiting", "attempts": state.attempts - 1, "waiting_for": wanted}
         held: Report = {"status": "running"}
         if standing and standing.claimed_at:

@@ -12,6 +12,7 @@ from wfq.model.effects import SetTimer
 from wfq.model.events import AttemptEnded
 from wfq.model.instances import whole_of
 from wfq.model.kinds.wait import Wait
+from wfq.model.limits import describe_limits
 from wfq.model.needs import describe_worker
 from wfq.model.plan import Step
 from wfq.model.times import DAY, format_duration
@@ -59,11 +60,13 @@ def settle(turn: Turn, event: AttemptEnded) -> None:
         case "cut" | "withdrawn":
             graph.end(turn, instance, "skipped")
         case "expired":
-            _expire(turn, instance, step)
+            _expire(turn, instance, step, event.error)
 
 
-def _expire(turn: Turn, instance: str, step: Step) -> None:
+def _expire(turn: Turn, instance: str, step: Step, limits: str) -> None:
     awaited, mend = describe_worker(step.queue), "Start such a worker"
+    if limits:
+        awaited, mend = describe_limits(limits.split(",")), "Raise the limit or max_wait"
     if isinstance(step.work, Wait):
         awaited, mend = f"the event {step.work.event}", "None came with its key"
     if step.work.kind == "human":

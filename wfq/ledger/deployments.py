@@ -8,7 +8,6 @@ from itertools import chain
 
 from wfq.ledger import budgets, schedules, windows
 from wfq.ledger.bundles import Bundles
-from wfq.ledger.limits import stored_limits
 from wfq.ledger.scripts import numeric_settings
 from wfq.ledger.store import Store
 from wfq.ledger.switching import Change, Version, switch
@@ -147,7 +146,6 @@ def config_version(text: bytes, provenance: Provenance) -> Version:
     """The text is stored as it is, since signatures are of its bytes."""
     config = decode_config(text)
     content = {**numeric_settings(config), **windows.stored(config), "json": text.decode()}
-    content |= stored_limits(config)
     return Version(CONFIG, content_hash(text), content, provenance)
 
 

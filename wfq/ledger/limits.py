@@ -1,11 +1,10 @@
-"""Named limits as the scripts read them, their rates' timers, and who holds and awaits them."""
+"""Named limits: their rates' timers, and who holds and awaits them."""
 
 from collections import Counter
 from dataclasses import dataclass
 
 from wfq.ledger import members
 from wfq.ledger.store import Store, fields_of
-from wfq.model.config import Config
 from wfq.model.runs import AttemptId
 from wfq.model.times import SECOND
 
@@ -23,16 +22,6 @@ class Line:
     waiting: int  # and have not been called
     since: int | None  # when the one at the front was dispatched
     has_worker: bool
-
-
-def stored_limits(config: Config) -> dict[str, int]:
-    stored = {}
-    for name, limit in config.limits.items():
-        if limit.concurrency:
-            stored[f"limits.{name}.concurrency"] = limit.concurrency
-        if limit.rate:
-            stored[f"limits.{name}.gap_us"] = round(limit.gap * 1e6)
-    return stored
 
 
 def serve_rates(store: Store) -> float:

@@ -26,9 +26,16 @@ class Script(NamedTuple):
 def numeric_settings(config: Config) -> dict[str, int]:
     """The configuration as the scripts read it, such as `periods.attempt_lease`."""
     tables = {"periods": config.periods, "retention": config.retention, "ceilings": config.ceilings}
+    limits = config.limits.items()
     return {
         "schedules.max_waiting": config.schedules.max_waiting,
         "schedules.run_on_resume": config.schedules.run_on_resume,
+        **{
+            f"limits.{name}.concurrency": each.concurrency
+            for name, each in limits
+            if each.concurrency
+        },
+        **{f"limits.{name}.gap_us": round(each.gap * 1e6) for name, each in limits if each.rate},
     } | {
         f"{name}.{key}": value
         for name, table in tables.items()
