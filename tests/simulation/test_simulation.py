@@ -12,10 +12,10 @@ from tests.simulation.simulate import Breach, simulate
 from wfq.engine import (
     attempts,
     children,
-    continuation,
     gates,
     graph,
     joins,
+    legacy,
     resuming,
     rules,
     starting,
@@ -114,8 +114,8 @@ BROKEN_RULES = [
     ("no_run_is_stuck", rules, "_fire", lambda *_: None),
     ("a_step_and_its_input_have_one_idempotency_key", uuid, "uuid5", lambda *_: uuid.uuid4()),
     ("a_step_and_its_input_have_one_idempotency_key", starting, "idempotency_key", key_by_run),
-    ("a_finished_step_is_not_run_again", continuation, "legacy_of", forget_outputs),
-    ("an_unknown_outcome_waits_for_a_person", continuation, "legacy_of", forget_unknown_outcomes),
+    ("a_finished_step_is_not_run_again", legacy, "legacy_of", forget_outputs),
+    ("an_unknown_outcome_waits_for_a_person", legacy, "legacy_of", forget_unknown_outcomes),
 ]
 
 

@@ -1,6 +1,7 @@
 """`wfq retry`: continue one run."""
 
 from argparse import Namespace
+from collections import Counter
 from collections.abc import Iterator
 
 from wfq.cli.arguments import UsageError
@@ -20,6 +21,7 @@ from wfq.ledger import continuations, lines, runs
 from wfq.ledger.bundles import Bundles
 from wfq.local.address import find_fleet
 from wfq.model.errors import FleetUnavailable
+from wfq.model.instances import step_of
 from wfq.model.kinds.workflow import Child
 from wfq.model.settings import Settings
 
@@ -107,15 +109,27 @@ def _forecast(found: Continuation, same_input: bool = True) -> Iterator[tuple[st
     would |= dict.fromkeys(found.reused, "reuse" if same_input else maybe)
     would |= {name: "assume" for name, known in found.run.carried.items() if known.assumed}
     would |= {name: f"ask again: {why}" for name, why in found.asked_again.items()}
-    for name, step in found.plan.steps.items():
-        if child := found.children.get(name):
-            yield name, f"continue run {str(child.run.origin.retry_of)[:8]} of {child.plan.name}"
-            below = _forecast(child, same_input and name in found.same_input)
-            yield from ((f"{name}/{path}", what) for path, what in below)
-        elif isinstance(step.work, Child):
-            yield name, would.get(name, f"run all of {step.work.workflow}")
-        else:
-            yield name, would.get(name, "run")
+    kept, undone = Counter(map(step_of, found.run.carried)), set(map(step_of, found.run.undone))
+    children: dict[str, list[str]] = {}
+    for instance in found.children:
+        children.setdefault(step_of(instance), []).append(instance)
+    for name, step in found.plan.graph.items():
+        if name in would and name not in found.children:
+            yield name, would[name]
+        elif count := kept[name]:
+            what = ("item" if step.for_each else "iteration") + "s" * (count > 1)
+            yield name, f"reuse {count:,} {what} whose input stays the same, and run any others"
+        elif name not in children:
+            run = f"run all of {step.work.workflow}" if isinstance(step.work, Child) else "run"
+            yield name, f"{run} again, since it was undone" if name in undone else run
+        for instance in children.get(name, ()):
+            child = found.children[instance]
+            yield (
+                instance,
+                f"continue run {str(child.run.origin.retry_of)[:8]} of {child.plan.name}",
+            )
+            below = _forecast(child, same_input and instance in found.same_input)
+            yield from ((f"{instance}/{path}", what) for path, what in below)
 
 
 def _lapses(found: Continuation) -> Iterator[tuple[str, str]]:

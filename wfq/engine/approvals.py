@@ -7,20 +7,30 @@ approval is reused it is too late to ask. So this is settled beforehand, and err
 
 from collections.abc import Collection, Iterable, Mapping
 
+from wfq.engine.legacy import is_past, last_iterations
 from wfq.engine.revisions import is_rewired
+from wfq.model.instances import UNDO, step_of, whole_of
 from wfq.model.plan import Plan
-from wfq.model.runs import Carried
+from wfq.model.runs import Carried, RunState
 
 
 def drop_answers(
-    old: Plan, plan: Plan, carried: dict[str, Carried], altered: set[str]
+    old: Plan, plan: Plan, run: RunState, carried: dict[str, Carried], altered: set[str]
 ) -> dict[str, str]:
-    """Take out declines, and the approvals that no longer stand. Gives why those do not."""
-    answered = [name for name in carried if plan.steps[name].work.kind == "human"]
-    approved = [name for name in answered if carried[name].approved]
-    lapsed = _lapsed(old, plan, approved, carried, altered)
+    """Take out declines, and the approvals that no longer stand. Gives why those do not.
+
+    A decline that sent the work back stays, since the iterations after it rest on it.
+    """
+    answered = [name for name in carried if plan.steps[step_of(name)].work.kind == "human"]
+    approved = dict.fromkeys(step_of(name) for name in answered if carried[name].approved)
+    # More items or iterations may follow those that are done, so only a plain step is ever done.
+    done = {name for name, each in carried.items() if name in plan.steps and each.error is None}
+    lapsed = _lapsed(old, plan, approved, done, altered)
+    last = last_iterations(run)
+    capped = {name for name in answered if carried[name].capped}
     for name in answered:
-        if name in lapsed or not carried[name].approved:
+        sent_back = is_past(name, last) or whole_of(name) in capped
+        if step_of(name) in lapsed if carried[name].approved else not sent_back:
             del carried[name]
     return lapsed
 
@@ -64,7 +74,8 @@ def _after(plan: Plan, starts: Iterable[str]) -> dict[str, str]:
     frontier = list(reached)
     while frontier:
         name = frontier.pop()
-        for step in plan.dependants[name]:
+        undo = filter(None, [plan.steps.get(name + UNDO)])
+        for step in (*plan.dependants.get(name, ()), *undo):
             if step.id not in reached:
                 reached[step.id] = reached[name]
                 frontier.append(step.id)

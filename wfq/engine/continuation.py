@@ -1,22 +1,16 @@
-"""What a new run takes over from the ended one that it continues.
-
-An output is carried over under the idempotency key that it was made with, so the engine reuses it
-exactly when the step's input is the same. Two kinds of step need a person's decision: one whose
-outcome is unknown, and one that has sent, paid or deployed and would now do so differently.
-A human step is carried over only as an approval, and only while what it approved stands.
-"""
+"""The new run that continues an ended one, or the decisions that it needs first."""
 
 from collections.abc import Collection
 from dataclasses import dataclass, field, replace
 
-from wfq.engine import approvals, doubts, rules
+from wfq.engine import doubts, legacy, narrowing, rules
 from wfq.engine.decisions import Decisions
 from wfq.engine.doubts import Undecided
-from wfq.engine.legacy import legacy_of, stand_ins, was_refused
-from wfq.engine.revisions import Revised
+from wfq.engine.takeover import Takeover, take_over
 from wfq.model.errors import Refused
 from wfq.model.events import Admitted
-from wfq.model.plan import Plan
+from wfq.model.instances import step_of
+from wfq.model.plan import MAX_ITEMS, FanOut, Plan
 from wfq.model.runs import Origin, RunState, StepState
 from wfq.model.stored_runs import StoredRun
 from wfq.model.values import Json
@@ -43,43 +37,22 @@ def continuation_of(
     old_plan: Plan | None = None,
 ) -> Continuation:
     """`workflow` is its name today, and `bundle` holds the plan. Raises Refused."""
-    known, unknown = legacy_of(old)
-    decisions.check_against(plan, unknown)
-    assumed = decisions.assumed(plan, known, old.state.id)
-    before, old_plan, carried = old.state.steps, old_plan or plan, {}
-    undecided = {n: doubts.UNKNOWN._replace(key=before[n].idempotency_key) for n in unknown}
-    undecided |= dict.fromkeys(stand_ins(old_plan, plan, known), doubts.STAND_IN)
-    for name, each in known.items():
-        if (step := plan.steps.get(name)) is None or name in decisions.rerun:
-            continue
-        if name in revised or step.output.misfit(each.output, "output"):
-            if step.gated_effects:
-                undecided[name] = doubts.REVISED if name in revised else doubts.MISFIT
-            continue
-        carried[name] = each
-        if step.gated_effects and was_refused(before.get(name), each):
-            undecided[name] = doubts.INPUT_CHANGED
-    carried |= assumed
-
-    altered = {*revised, *assumed, *(known.keys() - carried.keys())}
-    altered.update(revised.suspect if isinstance(revised, Revised) else ())
-    asked_again = approvals.drop_answers(old_plan, plan, carried, altered)
-
-    origin = _origin(old.state, workflow, bundle)
-    run = RunState("", origin, _input(old.state, plan), carried=carried)
-    # With no limit on concurrency, the first turn reuses all that is certain to be reused.
-    start = rules.advance(replace(plan, concurrency=len(plan.steps)), run, Admitted(""), 0).steps
-    for name, each in carried.items():
-        if plan.steps[name].gated_effects and was_refused(start.get(name), each):
-            undecided[name] = doubts.INPUT_CHANGED
-    for name in decisions.steps:
-        undecided.pop(name, None)
-    if undecided:
+    old_plan = old_plan or plan
+    decisions.check_against(plan, [*legacy.legacy_of(old)[1], *legacy.reversals(old)[1]])
+    found = take_over(old, old_plan, plan, revised, exact := narrowing.exact_part(decisions, plan))
+    origin, value = _origin(old.state, workflow, bundle), _input(old.state, plan)
+    start = _first_turn(plan, origin, value, found)
+    if exact.steps != decisions.steps:
+        exact = narrowing.narrowed(decisions, plan, old.state, found.undecided)
+        found = take_over(old, old_plan, plan, revised, exact)
+        start = _first_turn(plan, origin, value, found)
+    if undecided := found.left_after({*exact.steps, *decisions.steps}, {*exact.assume}):
         raise Undecided.of(old.state.id, undecided)
-    states = {name: start.get(name) or StepState(name) for name in plan.steps if name in carried}
+    before = old.state.steps
+    states = {name: start.get(name) or StepState(name) for name in _in_order(plan, found.carried)}
     keys = {name: state.idempotency_key for name, state in start.items() if state.idempotency_key}
     return Continuation(
-        run,
+        RunState("", origin, value, carried=found.carried, undone=found.undone),
         plan,
         [name for name, state in states.items() if state.reused_from],
         [name for name, state in states.items() if state.status == "pending"],
@@ -88,8 +61,33 @@ def continuation_of(
             for name, key in keys.items()
             if name in before and before[name].idempotency_key == key
         ],
-        asked_again,
+        found.asked_again,
     )
+
+
+def _first_turn(plan: Plan, origin: Origin, value: Json, found: Takeover) -> dict[str, StepState]:
+    """With nothing to hold a step back, it reuses all that is certain to be reused.
+
+    A step that it shows to have another input than it took effect with becomes undecided.
+    """
+    steps = {
+        name: replace(step, for_each=FanOut(step.for_each.items, MAX_ITEMS))
+        if step.for_each
+        else step
+        for name, step in plan.steps.items()
+    }
+    run = RunState("", origin, value, carried=found.carried, undone=found.undone)
+    unbounded = replace(plan, steps=steps, concurrency=len(steps))
+    start = rules.advance(unbounded, run, Admitted(""), 0).steps
+    for name, each in found.carried.items():
+        if plan.steps[step_of(name)].gated_effects and legacy.was_refused(start.get(name), each):
+            found.undecided[name] = doubts.INPUT_CHANGED
+    return start
+
+
+def _in_order(plan: Plan, instances: Collection[str]) -> list[str]:
+    places = {name: place for place, name in enumerate(plan.steps)}
+    return sorted(instances, key=lambda name: places[step_of(name)])
 
 
 def _origin(old: RunState, workflow: str, bundle: str) -> Origin:

@@ -10,9 +10,11 @@ from dataclasses import dataclass, replace
 from wfq.engine.continuation import Continuation, continuation_of
 from wfq.engine.decisions import Decisions
 from wfq.engine.doubts import Doubt, Undecided
+from wfq.engine.narrowing import covers
 from wfq.engine.revised_families import revised_with_children
 from wfq.model.bundle import Manifest
 from wfq.model.errors import Refused
+from wfq.model.instances import step_of
 from wfq.model.kinds.workflow import Child
 from wfq.model.runs import Origin, RunState, StepState
 from wfq.model.stored_runs import StoredRun
@@ -43,25 +45,29 @@ def resume(
     steps, left = dict(old.state.steps), _unfinished(old.state)
     for name in left:
         state = steps.get(name)
-        if name in decisions.assume:
+        if any(covers(each, name) for each in decisions.assume):
             continue
-        if name not in called:  # What it had done is out of sight of whatever takes its place.
-            if before.plan.steps[name].gated_effects:
+        if step_of(name) not in called or not after.plan.step_at(name):
+            # What it had done is out of sight of whatever takes its place.
+            if before.plan.steps[step_of(name)].gated_effects:
                 steps[name] = replace(state or StepState(name), outcome_unknown=True)
             continue
         if state:
             steps[name] = replace(state, outcome_unknown=False)
         child, inner = _last_child(records, old.state, name), _within(decisions, name)
-        pinned = after.pinned[called[name]]
+        pinned = after.pinned[called[step_of(name)]]
+        rerun = any(covers(each, name) for each in decisions.rerun)
         try:
-            children[name] = _resume_child(records, child, pinned, inner, name in decisions.rerun)
+            children[name] = _resume_child(records, child, pinned, inner, rerun)
         except Undecided as refusal:
             doubts |= {f"{name}/{path}": doubt for path, doubt in refusal.doubts.items()}
 
-    own = _without(decisions, [name for name in left if name in called])
+    own = _without(decisions, [name for name in left if step_of(name) in called])
     _check_paths(own, called)
     revised = revised_with_children(records.manifest, old.state.origin.bundle, bundle)
-    revised.update(name for name in left if _within(decisions, name).steps)
+    changed = {name for name in left if _within(decisions, name).steps}
+    revised.update(name for name in changed if name in called)
+    revised.suspect |= set(map(step_of, changed))  # Its other items stand.
     # A child's input is made anew, and is checked when it starts.
     plan = after.plan if workflow else replace(after.plan, input_schema=True)
     seen = replace(old, state=replace(old.state, steps=steps))
@@ -74,9 +80,10 @@ def resume(
         raise Undecided.of(old.state.id, doubts)
 
     resumed = {name: child.run for name, child in children.items()}
-    for name in called.keys() - resumed.keys() - found.run.carried.keys():
-        if _has_used_its_key(old.state, name):
-            resumed[name] = RunState("", Origin(called[name], "", "", rerun=True), None)
+    seen_before = {*old.state.steps, *old.state.carried, *old.state.resumed}
+    for name in sorted(seen_before - resumed.keys() - found.run.carried.keys()):
+        if step_of(name) in called and _has_used_its_key(old.state, name):
+            resumed[name] = RunState("", Origin(called[step_of(name)], "", "", rerun=True), None)
     found.run.origin = replace(found.run.origin, rerun=old.state.origin.rerun)
     found.run.resumed = resumed
     return replace(found, children=children)
@@ -102,7 +109,7 @@ def _unfinished(run: RunState) -> list[str]:
     over = {
         name
         for name, state in run.steps.items()
-        if state.status == "succeeded" or (state.outcome_unknown and not state.child_run)
+        if state.output_digest or (state.outcome_unknown and not state.child_run)
     }
     return [name for name in dict.fromkeys((*begun, *waiting)) if name not in over]
 
@@ -121,7 +128,7 @@ def _has_used_its_key(run: RunState, name: str) -> bool:
 
 def _check_paths(decisions: Decisions, called: Collection[str]) -> None:
     for path in map(str, decisions.steps):
-        if "/" in path and (step := path.partition("/")[0]) in called:
+        if "/" in path and step_of(step := path.partition("/")[0]) in called:
             step, path = decisions.within + step, decisions.within + path
             raise Refused(
                 "invalid",

@@ -3,7 +3,7 @@
 from collections.abc import Callable
 from functools import cache
 
-from wfq.engine.revisions import Revised, is_rewired, revised_steps
+from wfq.engine.revisions import Revised, is_rewired, revised_steps, wiring_of
 from wfq.model.bundle import Manifest
 from wfq.model.kinds.workflow import Child
 from wfq.model.plan import Plan
@@ -38,4 +38,4 @@ def revised_with_children(manifest: Callable[[str], Manifest], old: str, new: st
 
 
 def _wiring(plan: Plan) -> object:
-    return plan.result, {name: (step.mapping, step.when) for name, step in plan.steps.items()}
+    return plan.result, {name: wiring_of(step) for name, step in plan.steps.items()}

@@ -44,9 +44,15 @@ def is_rewired(old: Step | None, new: Step) -> bool:
 
 
 def _terms(step: Step) -> list[values.Json]:
-    when = step.when and step.when.written
     lists = (step.needs, step.worker_needs, step.gated_effects, step.approvers)
-    return [step.mapping, when, *map(sorted, lists)]
+    return [*wiring_of(step), *map(sorted, lists)]
+
+
+def wiring_of(step: Step) -> list[values.Json]:
+    """What settles whether it runs, how often, and with what."""
+    when, items = step.when and step.when.written, step.for_each and [step.for_each.items]
+    exit = step.exit and [step.exit.when.written, step.exit.rework]
+    return [step.mapping, when, items, exit, step.join, step.on_error == "tolerate"]
 
 
 class _Files:

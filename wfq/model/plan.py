@@ -10,7 +10,7 @@ from functools import cached_property
 from typing import Literal, TypeAlias
 
 from wfq.model.conditions import Condition
-from wfq.model.instances import UNDO
+from wfq.model.instances import UNDO, Instance
 from wfq.model.kinds.action import Action
 from wfq.model.kinds.agent import Agent
 from wfq.model.kinds.asking import Judgment, Model
@@ -191,6 +191,18 @@ class Plan:
         if (loop := self.loop_of.get(step)) is None:
             return step
         return f"{step}@{(iterations or {}).get(loop, 1)}"
+
+    def step_at(self, instance: str) -> Step | None:
+        """The step of which this can be an instance, other than an undo. Any text may be given."""
+        try:
+            name = Instance.parse(instance)
+        except ValueError:
+            return None
+        step = self.graph.get(name.step)
+        if step is None or name.undo or str(name) != instance:
+            return None
+        fits = bool(name.iteration) == (step.id in self.loop_of)
+        return step if fits and (name.item is None or step.for_each) else None
 
     def _between(self, first: str, last: str) -> list[str]:
         after = _reached(first, lambda name: (step.id for step in self.dependants[name]))
