@@ -135,9 +135,9 @@ class AsyncRun:
         """Whether the run has ended, waiting up to `timeout` seconds for it to."""
         return await self._calls.has_ended(self.id, timeout)
 
-    async def inspect(self) -> Report:
-        """The run as it stands: its steps, and what each waits for."""
-        return await self._calls.inspect(self.id)
+    async def inspect(self, *, items: bool = False) -> Report:
+        """The run's steps, and what each waits for. With `items`, every item of its fan-outs."""
+        return await self._calls.inspect(self.id, items)
 
     async def stop(self) -> bool:
         """Ask for the run to stop. False if it has already ended."""

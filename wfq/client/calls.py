@@ -88,8 +88,8 @@ class Calls:
     async def approvals_of(self, run_id: str) -> list[Approval]:
         return await self._ask(lambda channel: channel.approvals_of(run_id))
 
-    async def inspect(self, run_id: str) -> Report:
-        return await self._ask(lambda channel: channel.inspect(run_id))
+    async def inspect(self, run_id: str, items: bool = False) -> Report:
+        return await self._ask(lambda channel: channel.inspect(run_id, items))
 
     async def stop(self, run_id: str) -> bool:
         return await self._ask(lambda channel: channel.stop(run_id))

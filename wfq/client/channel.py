@@ -51,7 +51,7 @@ class Channel(Protocol):
     def ended(self, run_ids: Sequence[str], seconds: float) -> dict[str, bool]:
         """Waits for the first. A run that is unknown is there too, with False."""
 
-    def inspect(self, run_id: str) -> Report: ...
+    def inspect(self, run_id: str, items: bool = False) -> Report: ...
 
     def result(self, run_id: str) -> Report:
         """With `values_kept` if it shows confidential values, which `release` then deletes."""

@@ -126,9 +126,9 @@ class Run:
         """Whether the run has ended, waiting up to `timeout` seconds for it to."""
         return finish(self._calls.has_ended(self.id, timeout))
 
-    def inspect(self) -> Report:
-        """The run as it stands: its steps, and what each waits for."""
-        return finish(self._calls.inspect(self.id))
+    def inspect(self, *, items: bool = False) -> Report:
+        """The run's steps, and what each waits for. With `items`, every item of its fan-outs."""
+        return finish(self._calls.inspect(self.id, items))
 
     def stop(self) -> bool:
         """Ask for the run to stop. False if it has already ended."""

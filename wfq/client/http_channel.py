@@ -79,8 +79,9 @@ class HttpChannel:
             found |= dict.fromkeys(reply["ended"], True) | dict.fromkeys(reply["unknown"], False)
         return found
 
-    def inspect(self, run_id: str) -> Report:
-        return cast(Report, self._api.call("GET", f"/v1/runs/{run_id}"))
+    def inspect(self, run_id: str, items: bool = False) -> Report:
+        query = {"items": "true" if items else None}
+        return cast(Report, self._api.call("GET", f"/v1/runs/{run_id}", query=query))
 
     def result(self, run_id: str) -> Report:
         path = f"/v1/runs/{run_id}/result"

@@ -6,6 +6,7 @@ from wfq.client import approvals, approving, events, queues, retrying
 from wfq.client.calls import Calls
 from wfq.client.channel import Approval, Begun, Start, When
 from wfq.client.client import Run
+from wfq.client.live_runs import Onlooker
 from wfq.client.pace import Blocking
 from wfq.client.reports import release_values, report_on
 from wfq.client.starting import Request, Starter
@@ -50,8 +51,8 @@ class RedisChannel:
     def ended(self, run_ids: Sequence[str], seconds: float) -> dict[str, bool]:
         return endings.await_any(self.store, run_ids, seconds)
 
-    def inspect(self, run_id: str) -> Report:
-        return report_on(self.store, self._bundles, run_id)
+    def inspect(self, run_id: str, items: bool = False) -> Report:
+        return report_on(self.store, self._bundles, run_id, items=items)
 
     def result(self, run_id: str) -> Report:
         return report_on(self.store, self._bundles, run_id, hand_over=True, keep=True)
@@ -87,7 +88,17 @@ class RedisChannel:
         self.store.close()
 
 
+class _Following(RedisChannel):
+    def __init__(self, store: Store, run_id: str) -> None:
+        super().__init__(store)
+        self._onlookers = {run_id: Onlooker(store, self._bundles, run_id)}
+
+    def inspect(self, run_id: str, items: bool = False) -> Report:
+        onlooker = self._onlookers.get(run_id)
+        return report_on(self.store, self._bundles, run_id, items=items, onlooker=onlooker)
+
+
 def run_on(store: Store, run_id: str) -> Run:
     """For a command, which says at once that the fleet does not answer."""
-    channel = RedisChannel(store)
+    channel = _Following(store, run_id)
     return Run(Calls(lambda: channel, Blocking(), patience=0), run_id)

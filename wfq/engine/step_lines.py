@@ -4,6 +4,7 @@ A step's id stands for its last iteration, and the earlier ones keep their names
 entry, with only those of its items beside it that a person may have to account for.
 """
 
+from collections import Counter
 from collections.abc import Iterable
 
 from wfq.model.effects import StepLine
@@ -53,6 +54,12 @@ def _parts(
         if whole.items is None or state.status == "failed" or state.decision or state.assumed:
             own[name] = _line(state, step, with_usage=name.endswith(UNDO))
     line.update(usage or {})  # type: ignore[typeddict-item]
+    if whole.items is not None:
+        counts = Counter[str](state.status for name, state in parts if not name.endswith(UNDO))
+        counts["skipped"] += whole.items - counts.total()  # Those never had their turn.
+        line["item_counts"] = dict(+counts)
+        if undos := Counter[str](state.status for name, state in parts if name.endswith(UNDO)):
+            line["undo_counts"] = dict(undos)
     return own
 
 

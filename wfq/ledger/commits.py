@@ -48,7 +48,10 @@ class Commit:
         for instance, state in change.steps.items():
             fields += ((records.STEP + instance).encode(), records.encode(state))
         operations = _saving(run.id, fields)
-        operations.append(("record", run.id, dump({"at": now, **_history(event)})))
+        changed = " ".join(change.steps)  # for a mirror, which then reads only those
+        operations.append(
+            ("record", run.id, dump({"at": now, **_history(event), "changed": changed}))
+        )
         for effect in change.effects:
             match effect:
                 case StartRun():

@@ -34,7 +34,7 @@ class RunElsewhere:
             time.sleep(_POLL_SECONDS)
         return True
 
-    def inspect(self) -> Report:
+    def inspect(self, *, items: bool = False) -> Report:
         if (claim := self._claim()) is None:
             record_abandoned(self._ledger)
             return ended_report(jsonl.find(self._ledger, self.id))

@@ -10,11 +10,12 @@ from wfq.model.runs import AttemptId, StepState
 from wfq.model.times import format_instant
 
 
-def report_on(family: Family) -> Report:
+def report_on(family: Family, items: bool = False) -> Report:
     plan, run = family.plan_of(family.root), family.runs[family.root]
     if family.line and family.kept_until:
-        return ended_report(family.line, None if plan.confidential else run)
-    report = live_report(plan, run, partial(_standing, family))
+        return ended_report(family.line, None if plan.confidential else run, items=items)
+    busy = {family.path_of(each.run, each.instance)[0] for each in family.at_stage("running")}
+    report = live_report(plan, run, partial(_standing, family, busy), items=items)
     if family.line:
         report["status"] = "running"  # Only its record is left to write.
     elif report["status"] == "queued":
@@ -24,8 +25,10 @@ def report_on(family: Family) -> Report:
     return report
 
 
-def _standing(family: Family, step: Step, state: StepState) -> Report:
-    attempt = family.attempts[str(AttemptId(family.root, step.id, state.attempts))]
+def _standing(
+    family: Family, busy: set[str], instance: str, step: Step, state: StepState
+) -> Report:
+    attempt = family.attempts[str(AttemptId(family.root, instance, state.attempts))]
     began = {"started_at": format_instant(state.started_at or attempt.since)}
     if attempt.stage == "running":
         return {"status": "running", "worker": worker_name(), **began}
@@ -35,7 +38,6 @@ def _standing(family: Family, step: Step, state: StepState) -> Report:
         until = f", until {format_instant(attempt.expires_at)}" if attempt.expires_at else ""
         return {"status": "waiting", "waiting_for": f"a person{until}", **began}
     child = {"child_run_id": attempt.child, **began}
-    running = (family.path_of(each.run, each.instance) for each in family.at_stage("running"))
-    if any(path[0] == step.id for path in running):
+    if instance in busy:
         return {"status": "running", **child}
     return {"status": "waiting", "waiting_for": f"its child run {attempt.child}", **child}

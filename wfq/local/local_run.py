@@ -51,9 +51,11 @@ class LocalRun:
             raise WfqError(f"Run {self.id} was not recorded: {fault}") from fault
         return self._keeping.report or self._keeping.read(report_on)
 
-    def inspect(self) -> Report:
-        """The run as it stands: its steps, and what each waits for."""
-        return self.wait() if self._keeping.fault else self._keeping.read(report_on)
+    def inspect(self, *, items: bool = False) -> Report:
+        """The run's steps, and what each waits for. With `items`, every item of its fan-outs."""
+        if self._keeping.fault:
+            return self.wait()
+        return self._keeping.read(lambda family: report_on(family, items))
 
     def approvals(self) -> list[Approval]:
         """The human steps that wait now, in the run and its children."""

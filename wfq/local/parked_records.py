@@ -66,4 +66,5 @@ def _run(stored: dict[str, Any]) -> RunState:
     origin, progress = Origin(**stored["origin"]), Progress(**stored["progress"])
     carried = {instance: Carried(**each) for instance, each in stored["carried"].items()}
     resumed = {instance: _run(each) for instance, each in stored["resumed"].items()}
-    return RunState(stored["id"], origin, stored["input"], progress, steps, carried, resumed)
+    parts = (progress, steps, carried, resumed, stored["undone"])
+    return RunState(stored["id"], origin, stored["input"], *parts)

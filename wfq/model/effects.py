@@ -56,6 +56,8 @@ class StepLine(Usage):
     child_run_id: NotRequired[str]
     tolerated: NotRequired[bool]
     items: NotRequired[int]
+    item_counts: NotRequired[dict[str, int]]  # by status
+    undo_counts: NotRequired[dict[str, int]]
     iteration: NotRequired[int]
     undo: NotRequired[Literal["succeeded", "failed"]]
 

@@ -1,49 +1,34 @@
 """A run as a person sees it, whichever driver has it."""
 
-from collections.abc import Callable
-from typing import Any, TypeAlias
+from collections.abc import Iterator
 
 from wfq.model.effects import LedgerLine
 from wfq.model.errors import RunFailed, WfqError
-from wfq.model.plan import Plan, Step
+from wfq.model.instances import UNDO, step_of
+from wfq.model.live_steps import LiveSteps, Standing
+from wfq.model.plan import Plan
 from wfq.model.runs import RunState, StepState
+from wfq.model.step_reports import BLANK_STEP, in_order, instance_at, step_report
+from wfq.model.step_reports import Report as Report
 from wfq.model.times import format_instant
 from wfq.model.values import Json
-
-Report: TypeAlias = dict[str, Any]  # as `wfq inspect --json` prints it; docs/cli.md has the fields
 
 OUTAGE_SECONDS = 30.0  # how long a wait outlasts a Redis that does not answer
 MOST_AWAITED = 10_000  # runs, by one request
 
-_BLANK_STEP: Report = {
-    "status": "pending",
-    "attempts": 0,
-    "output": None,
-    "error": None,
-    "timed_out": False,
-    "outcome_unknown": False,
-    "stderr": None,
-    "worker": None,
-    "waiting_for": None,
-    "started_at": None,
-    "duration_ms": None,
-    "idempotency_key": None,
-    "reused_from": None,
-    "assumed": False,
-}
+_MOST_NAMED = 10
 
 
-def ended_report(line: LedgerLine, run: RunState | None = None) -> Report:
-    """With `run`, its values are shown."""
-    steps = {instance: _BLANK_STEP | step for instance, step in line["steps"].items()}
-    for instance, state in run.steps.items() if run else ():
-        if instance not in steps:
-            continue
-        steps[instance] |= {
-            "output": state.output,
-            "stderr": state.stderr,
-            "idempotency_key": state.idempotency_key,
-        }
+def ended_report(line: LedgerLine, run: RunState | None = None, *, items: bool = False) -> Report:
+    """With `run`, its values are shown, and with `items` too, every item of its fan-outs."""
+    steps = {key: BLANK_STEP | step for key, step in line["steps"].items()}
+    for key, step in steps.items():
+        if run and (state := run.steps.get(instance_at(key, step))):
+            step["output"], step["stderr"] = state.output, state.stderr
+            step["idempotency_key"] = state.idempotency_key
+    if run and items:
+        every = {name: steps.get(name, {}) | each for name, each in _items(run)}
+        steps = in_order(steps | every)
     return {
         "workflow": line["workflow"],
         "run_id": line["run_id"],
@@ -55,6 +40,7 @@ def ended_report(line: LedgerLine, run: RunState | None = None) -> Report:
         "success": line["status"] == "succeeded",
         "output": run.progress.output if run else None,
         "error": line["error"],
+        "undo": line.get("undo"),
         "waiting_for": None,
         "start_at": None,
         "held_by": [],
@@ -65,13 +51,8 @@ def ended_report(line: LedgerLine, run: RunState | None = None) -> Report:
     }
 
 
-def live_report(plan: Plan, run: RunState, attempt: Callable[[Step, StepState], Report]) -> Report:
-    """`attempt` gives what only the driver knows of a dispatched step."""
-    steps = {}
-    for name, step in plan.steps.items():
-        state = run.steps.get(name) or StepState(name)
-        live = attempt(step, state) if state.status == "dispatched" else _rest(plan, run, state)
-        steps[name] = _step(plan, state) | live
+def live_report(plan: Plan, run: RunState, standing: Standing, *, items: bool = False) -> Report:
+    steps = LiveSteps(plan, run, standing, items).report()
     moving = any(step["status"] == "running" for step in steps.values())
     started_at = run.progress.started_at
     return {
@@ -85,6 +66,7 @@ def live_report(plan: Plan, run: RunState, attempt: Callable[[Step, StepState], 
         "success": False,
         "output": None,
         "error": run.progress.error,
+        "undo": "running" if run.progress.undoing else None,
         "waiting_for": None,
         "start_at": None,
         "held_by": [],
@@ -100,9 +82,9 @@ def output_of(report: Report) -> Json:
     run = f"Run {report['run_id']}"
     if not report["success"]:
         message = f"{run} of {report['workflow']} {report['status']}: {report['error']}"
-        failed = (step for step in report["steps"].values() if step["status"] == "failed")
-        said = next((step["stderr"] for step in failed if step["stderr"]), "")
-        raise RunFailed(f"{message}\n{said}".rstrip(), report)
+        said = next((step["stderr"] for step in causes_of(report).values() if step["stderr"]), "")
+        lines = (message, said.rstrip(), undoing_of(report))
+        raise RunFailed("\n".join(filter(None, lines)), report)
     if not report["values_shown"]:
         raise WfqError(
             f"{run} succeeded, but its output is gone: it has passed its retention, or "
@@ -111,38 +93,29 @@ def output_of(report: Report) -> Json:
     return report["output"]
 
 
-def _step(plan: Plan, state: StepState) -> Report:
-    return _BLANK_STEP | {
-        "status": state.status,
-        "attempts": state.attempts,
-        "output": None if plan.confidential else state.output,
-        "error": state.error,
-        "timed_out": state.timed_out,
-        "outcome_unknown": state.outcome_unknown,
-        "stderr": state.stderr,
-        "worker": state.worker,
-        "started_at": state.started_at and format_instant(state.started_at),
-        "idempotency_key": state.idempotency_key,
-        "reused_from": state.reused_from,
-        "assumed": state.assumed,
+def causes_of(report: Report) -> Report:
+    """The steps whose failure failed the run."""
+    return {
+        name: step
+        for name, step in report["steps"].items()
+        if step["status"] == "failed" and not (step.get("tolerated") or name.endswith(UNDO))
     }
 
 
-def _rest(plan: Plan, run: RunState, state: StepState) -> Report:
-    if state.ended:
-        began, ended = state.started_at, state.ended_at
-        return {"duration_ms": ended - began} if began and ended else {}
-    if state.retry_at:
-        retry = f"its next attempt, at {format_instant(state.retry_at)}"
-        return {"status": "waiting", "waiting_for": retry}
-    return {"status": "pending", "waiting_for": _held_back_by(plan, run, state)}
+def undoing_of(report: Report) -> str:
+    """What became of the work of an ended run that had some to undo."""
+    sentences = []
+    for outcome, start in (("succeeded", "Undone"), ("failed", "Not undone, so it may stand")):
+        if names := [name for name, step in report["steps"].items() if step.get("undo") == outcome]:
+            more = f" and {len(names) - _MOST_NAMED:,} more" * (len(names) > _MOST_NAMED)
+            sentences.append(f"{start}: {', '.join(names[:_MOST_NAMED])}{more}.")
+    return " ".join(sentences)
 
 
-def _held_back_by(plan: Plan, run: RunState, state: StepState) -> str | None:
-    if run.progress.halted or run.progress.started_at is None:
-        return None
-    if state.status == "ready":
-        return f"another step to end, since concurrency is {plan.concurrency}"
-    known, step = run.steps, plan.steps[state.step]
-    needs = [need for need in step.needs if not (need in known and known[need].ended)]
-    return f"step{'s' * (len(needs) > 1)} {', '.join(needs)}"
+def _items(run: RunState) -> Iterator[tuple[str, Report]]:
+    for whole, count in ((name, state.items) for name, state in run.steps.items() if state.items):
+        for item in (f"{whole}.{index}" for index in range(count)):
+            state = run.steps.get(item) or StepState(step_of(item), "skipped")
+            yield item, step_report(state) | (state.usage or {})
+            if undo := run.steps.get(item + UNDO):
+                yield item + UNDO, step_report(undo)

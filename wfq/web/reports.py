@@ -1,7 +1,7 @@
 """A run's report in a reply, after whatever wait was asked for."""
 
 import asyncio
-from typing import Any
+from typing import Any, Literal
 
 from fastapi import Request
 from fastapi.concurrency import run_in_threadpool
@@ -14,6 +14,8 @@ from wfq.web.access import require_unrevoked
 from wfq.web.fleet import Served
 from wfq.web.shapes import Open
 
+Undoing = Literal["running", "succeeded", "failed"]
+
 
 class StepReport(Open):
     status: str
@@ -23,6 +25,11 @@ class StepReport(Open):
     stderr: str | None
     worker: str | None
     waiting_for: str | None
+    iteration: int | None = Field(None, description="In a loop. An id stands for the latest.")
+    items: int | None = Field(None, description="How many a fan-out has.")
+    item_counts: dict[str, int] | None = Field(None, description="A fan-out's items, by status.")
+    tolerated: bool = False
+    undo: Undoing | None = None
 
 
 class RunReport(Open):
@@ -34,6 +41,7 @@ class RunReport(Open):
     success: bool
     output: Any
     error: str | None
+    undo: Undoing | None = Field(description="Null unless its steps are being or were undone.")
     waiting_for: str | None
     start_at: str | None = Field(description="A delayed run's time, until that comes.")
     held_by: list[Hold]
@@ -51,6 +59,7 @@ async def report_after(
     run_id: str,
     seconds: float,
     *,
+    items: bool = False,
     hand_over: bool = False,
     keep: bool = False,
 ) -> Report:
@@ -61,7 +70,12 @@ async def report_after(
         if seconds:
             require_unrevoked(fleet, request)
         return report_on(
-            fleet.store, fleet.bundles, run_id, hand_over=hand_over and stayed, keep=keep
+            fleet.store,
+            fleet.bundles,
+            run_id,
+            items=items,
+            hand_over=hand_over and stayed,
+            keep=keep,
         )
 
     return await run_in_threadpool(read)

@@ -14,10 +14,12 @@ from fastapi.concurrency import run_in_threadpool
 from fastapi.responses import StreamingResponse
 from fastapi.sse import KEEPALIVE_COMMENT, format_sse_event
 
+from wfq.client.live_runs import Onlooker
 from wfq.client.reports import report_on
 from wfq.ledger import histories
 from wfq.model import values
 from wfq.model.errors import WfqError
+from wfq.model.step_reports import UNDER_WAY, Report, id_in
 from wfq.model.times import format_instant
 from wfq.web.access import Follower, require_unrevoked, run_for
 from wfq.web.fleet import Fleet, Served
@@ -33,7 +35,7 @@ _END = "end"
 _NAMES = {"admitted": "started", "attempt": "attempt", "decision": "decision", "stop": "stopping"}
 _MEMBERS = {"instance": "step", "number": "attempt", "fate": "outcome", "child_run": "child_run_id"}
 _KEPT = ("worker", "error", "decision")
-_UNDER_WAY = ("waiting", "running", "unknown")  # A step moves among these with no entry.
+_COUNTED = ("iteration", "items", "item_counts", "undo", "undo_counts")
 _HEADERS = {"X-Accel-Buffering": "no"}
 
 
@@ -67,10 +69,13 @@ async def follow_run(
 
 
 async def _stream(fleet: Served, request: Request, run_id: str, seen: int) -> AsyncIterator[bytes]:
+    onlooker = Onlooker(fleet.store, fleet.bundles, run_id)
     with suppress(WfqError, Problem):  # The caller connects again, and is then told why.
         while True:
             began = time.monotonic()
-            events, seen, ended = await run_in_threadpool(_news, fleet, request, run_id, seen)
+            events, seen, ended = await run_in_threadpool(
+                _news, fleet, request, onlooker, run_id, seen
+            )
             took = time.monotonic() - began
             yield events
             if ended:
@@ -83,10 +88,12 @@ async def _stream(fleet: Served, request: Request, run_id: str, seen: int) -> As
                 yield KEEPALIVE_COMMENT
 
 
-def _news(fleet: Served, request: Request, run_id: str, seen: int) -> tuple[bytes, int, bool]:
+def _news(
+    fleet: Served, request: Request, onlooker: Onlooker, run_id: str, seen: int
+) -> tuple[bytes, int, bool]:
     require_unrevoked(fleet, request)
     entries = histories.entries(fleet.store, run_id, seen)
-    report = report_on(fleet.store, fleet.bundles, run_id)
+    report = report_on(fleet.store, fleet.bundles, run_id, onlooker=onlooker)
     if ended := report["finished_at"] is not None:  # and so it may have written more since
         entries += histories.entries(fleet.store, run_id, seen + len(entries))
     events = [
@@ -94,15 +101,28 @@ def _news(fleet: Served, request: Request, run_id: str, seen: int) -> tuple[byte
         for number, entry in enumerate(entries, seen + 1)
         if entry["event"] in _NAMES
     ]
-    steps = {
-        name: "active" if step["status"] in _UNDER_WAY else step["status"]
+    steps = {  # A step moves among the statuses of one under way with no entry.
+        name: "active" if step["status"] in UNDER_WAY else step["status"]
         for name, step in report["steps"].items()
+        if id_in(name) == name
     }
     events.append(_event("steps", steps, None))
+    if more := _more_of(report["steps"]):
+        events.append(_event("counts", more, None))
     if ended:
-        names = ("run_id", "status", "success", "error", "finished_at")
+        names = ("run_id", "status", "success", "error", "undo", "finished_at")
         events.append(_event(_END, {name: report[name] for name in names}, _END))
     return b"".join(events), seen + len(entries), ended
+
+
+def _more_of(steps: Report) -> Report:
+    """Of the steps that fan out, are reworked or are undone."""
+    counted = (
+        (name, {key: step[key] for key in _COUNTED if key in step})
+        for name, step in steps.items()
+        if id_in(name) == name
+    )
+    return {name: more for name, more in counted if more}
 
 
 def _told(entry: dict[str, Any]) -> dict[str, Any]:

@@ -80,10 +80,15 @@ def list_runs(
 
 
 @router.get("/runs/{id}", response_model=RunReport)
-async def get_run(fleet: Fleet, token: Follower, request: Request, id: str, wait: Wait) -> Response:
-    """The run as it stands, or once it has ended. It shows no confidential value."""
+async def get_run(
+    fleet: Fleet, token: Follower, request: Request, id: str, wait: Wait, items: bool = False
+) -> Response:
+    """The run as it stands, or once it has ended. It shows no confidential value.
+
+    With `items`, its `steps` have every item of each fan-out.
+    """
     run_id = await run_in_threadpool(run_for, fleet, token, id)
-    return as_reply(await report_after(fleet, request, run_id, wait))
+    return as_reply(await report_after(fleet, request, run_id, wait, items=items))
 
 
 @router.post("/runs/{id}/result", response_model=RunReport)
