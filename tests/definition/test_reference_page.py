@@ -1,6 +1,7 @@
 import re
 from pathlib import Path
 
+from wfq.definition.format.flow import When
 from wfq.definition.format.steps import STEP_KINDS
 from wfq.definition.format.triggers import TRIGGER_TYPES
 from wfq.definition.format.workflow import Workflow
@@ -15,6 +16,6 @@ def test_the_example_is_valid_and_runnable(desk):
 
 
 def test_every_field_is_on_the_page():
-    parts = (Workflow, *STEP_KINDS.values(), *TRIGGER_TYPES.values())
-    keys = {key for part in parts for key in part.written_keys()} - {"type"}
+    parts = (Workflow, When, *STEP_KINDS.values(), *TRIGGER_TYPES.values())
+    keys = {key for part in parts for key in part.written_keys()} - {"type", "ref"}
     assert {key for key in keys if f"`{key}`" not in PAGE} == set()

@@ -5,12 +5,13 @@ Each is validated and summed up once in a pass, however many paths lead to it.
 
 from collections.abc import Callable, Iterator
 from dataclasses import dataclass, field
+from math import prod
 from typing import TYPE_CHECKING, TypeVar, get_args
 
 from wfq.definition.draft import Draft
 from wfq.definition.format.steps import WorkflowStep
 from wfq.model.config import GATED_EFFECTS
-from wfq.model.plan import CONFIDENTIAL_CLASSES, DataClass
+from wfq.model.plan import CONFIDENTIAL_CLASSES, DataClass, FanOut
 
 if TYPE_CHECKING:
     from wfq.definition.validate import Verdict
@@ -37,6 +38,17 @@ def calls(draft: Draft) -> Iterator[tuple[str, WorkflowStep]]:
         other = step.workflow
         if linked and draft.home.has(other) and draft.neighbours.ends(other, "steps"):
             yield name, step
+
+
+def times_called(draft: Draft, name: str) -> int:
+    """In one run. A list that only the run knows counts as the items that may be live at once."""
+    step, times = draft.steps[name], 1
+    if isinstance(step.for_each, list):
+        times = len(step.for_each)
+    elif step.for_each is not None:
+        times = step.max_parallel or FanOut.max_parallel
+    exits = (draft.steps[last].exit for last in draft.loops.around(name))
+    return times * prod(each.max_iterations for each in exits if each)
 
 
 def is_too_deep(draft: Draft, workflow: str, room: int = MAX_DEPTH) -> bool:
@@ -105,7 +117,7 @@ def _conduct(draft: Draft) -> Conduct:
     for name, step in draft.steps.items():
         for effect in draft.effects_of(step).intersection(GATED_EFFECTS):
             gated.setdefault(effect, f"{draft.top.name}/{name}")
-    for _, step in calls(draft):
+    for name, step in calls(draft):
         below = conduct_of(draft, step.workflow)
-        runs, gated = runs + below.runs, below.gated | gated
+        runs, gated = runs + times_called(draft, name) * below.runs, below.gated | gated
     return Conduct(runs, data_class_of(draft), gated)

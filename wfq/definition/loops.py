@@ -5,6 +5,9 @@ from collections.abc import Iterator, Mapping
 from wfq.definition.graph import Graph
 from wfq.model.instances import UNDO
 
+MAX_LOOPS = 100
+MAX_DEPTH = 10  # loops round one step
+
 
 class Loops:
     """A loop is named by its last step, and its steps are a group of the graph.
@@ -32,9 +35,11 @@ class Loops:
         return self._innermost.get(name.removesuffix(UNDO))
 
     def around(self, name: str) -> Iterator[str]:
-        """The loops that hold the step, from the innermost outwards."""
+        """The loops that hold the step, from the innermost outwards, as far as the limit."""
         last = self.innermost(name)
-        while last is not None:
+        for _ in range(MAX_DEPTH):
+            if last is None:
+                return
             yield last
             last = self.outer.get(last)
 

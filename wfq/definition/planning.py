@@ -4,7 +4,7 @@ from wfq.definition import trigger_plans
 from wfq.definition.draft import Draft
 from wfq.definition.format import steps as written
 from wfq.definition.kinds import action, agent, asking, command, human, wait, workflow
-from wfq.definition.rules.effects import needing_approval, relied_on
+from wfq.definition.rules.effects import left_to_people, needing_approval, relied_on
 from wfq.model.bundle import content_hash
 from wfq.model.config import GATED_EFFECTS, Config
 from wfq.model.instances import UNDO
@@ -14,9 +14,10 @@ from wfq.model.plan import MAX_PARALLEL, Exit, FanOut, Plan, Step, Work
 def compile_plan(draft: Draft, config: Config) -> Plan:
     """The draft has no errors. It may hold steps that only a stub can stand in for."""
     top = draft.top
+    humans = draft.graph.group(name for name, _ in draft.steps_of(written.HumanStep))
     return Plan(
         name=top.name,
-        steps={name: _step(draft, name, config) for name in draft.steps},
+        steps={name: _step(draft, name, config, humans) for name in draft.steps},
         definition_path=draft.file,
         definition_hash=content_hash(draft.source),
         runs_on=top.runs_on,
@@ -44,7 +45,7 @@ def compile_plan(draft: Draft, config: Config) -> Plan:
     )
 
 
-def _step(draft: Draft, name: str, config: Config) -> Step:
+def _step(draft: Draft, name: str, config: Config, humans: int) -> Step:
     step, defaults = action.with_retry_pacing(draft, draft.steps[name]), draft.top.defaults
     delay = defaults.retry_delay_ms if step.retry_delay_ms is None else step.retry_delay_ms
     own_needs = step.worker_needs or draft.steps[name.removesuffix(UNDO)].worker_needs
@@ -55,7 +56,7 @@ def _step(draft: Draft, name: str, config: Config) -> Step:
     mapping, input_schema = command.input_of(draft, name)
     if isinstance(step, written.WaitStep):
         mapping = wait.input_of(step)
-    approvers = _approvers(draft, name, gated)
+    approvers = _approvers(draft, name, humans)
     stands_alone = step.authority and not approvers
     return Step(
         id=name,
@@ -118,15 +119,10 @@ def _work(draft: Draft, step: written.Step) -> Work:
     return command.work(draft, step)
 
 
-def _approvers(draft: Draft, name: str, gated: tuple[str, ...]) -> tuple[str, ...]:
-    step = draft.steps[name]
-    granted = {"outbound"} if step.recipient else set()
-    for authority in relied_on(draft, step):
-        granted.update(draft.config.authorities[authority].effects)
-    if granted.issuperset(gated):
+def _approvers(draft: Draft, name: str, humans: int) -> tuple[str, ...]:
+    if not left_to_people(draft, draft.steps[name]):
         return ()
-    humans = (each for each, _ in draft.steps_of(written.HumanStep))
-    return tuple(each for each in humans if draft.graph.follows(name, each))
+    return tuple(draft.graph.members(draft.graph.before(name) & humans))
 
 
 def _is_safe_to_repeat(draft: Draft, step: written.Step) -> bool:

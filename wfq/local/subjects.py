@@ -54,6 +54,6 @@ def _subject(verdict: Verdict, config: Config, known: dict[str, Subject]) -> Sub
                 known[name] = _subject(validate(home, home.path_of(name), config), config, known)
             children[step.id] = known[name]
     paths = (issue.path.split(".") for issue in verdict.unrunnable)
-    unrunnable = frozenset(path[1] for path in paths if path[0] == "steps" and path[1:])
+    unrunnable = frozenset(".".join(path[1:-1]) for path in paths if path[0] == "steps")
     writers = frozenset(n for n, step in draft.steps.items() if "write" in draft.effects_of(step))
     return Subject(home, config, plan, unrunnable, children, writers)

@@ -1,5 +1,6 @@
-"""Conditions, and the exit of a loop."""
+"""Conditions, the list of a fan-out, and the exit of a loop."""
 
+import re
 from collections.abc import Callable, Iterator
 from typing import Annotated, Any, Self
 
@@ -7,9 +8,9 @@ from pydantic import Field, ValidationError, model_validator
 
 from wfq.definition.format.fields import Check, Mistake, Part
 from wfq.definition.issues import Place
-from wfq.definition.phrases import listed, quoted
+from wfq.definition.phrases import listed, nearest, quoted
 from wfq.model.conditions import Condition
-from wfq.model.plan import MAX_ITERATIONS
+from wfq.model.plan import MAX_ITEMS, MAX_ITERATIONS
 from wfq.model.values import Json
 
 TESTS = ("equals", "not_equals", "in", "exists", "gt", "gte", "lt", "lte")
@@ -26,7 +27,29 @@ def _ordered(bound: Json) -> Json:
     raise Mistake("invalid-type", f"is {quoted(bound)}, which has no order.", mend)
 
 
+def _giving_a_list(written: Json) -> Json:
+    items, subject = written, "is"
+    while isinstance(items, dict) and "$ref" in items:
+        if strangers := sorted(items.keys() - {"$ref", "default"}):
+            mend = "Only default goes beside $ref. max_parallel and stagger are fields of the step."
+            mend = "Did you mean default?" if nearest(strangers[0], ["default"]) else mend
+            raise Mistake("unknown-key", f"has the unknown key {quoted(strangers[0])}.", mend)
+        items, subject = items.get("default", []), "has a default that is"
+    if not isinstance(items, list):
+        is_path = isinstance(items, str) and re.fullmatch(r"(input|steps)(\.[\w-]+)*", items)
+        path = items if is_path else "steps.<id>.output"
+        mend = f"Write {{ $ref: {path} }}{'' if is_path else ', or the items in [ ]'}."
+        raise Mistake("invalid-type", f"{subject} neither a list nor a reference.", mend)
+    if len(items) > MAX_ITEMS:
+        cause = f"has more than the limit of {MAX_ITEMS:,} items."
+        raise Mistake("out-of-range", cause, "Put several in each item, or split the step.")
+    if written == []:
+        raise Mistake("invalid-value", "is empty.", "Add an item, or remove the step.")
+    return written
+
+
 _Bound = Annotated[Json, Check(_ordered, type=["number", "string"])]
+Items = Annotated[Json, Check(_giving_a_list, type=["array", "object"], required=["$ref"])]
 
 
 class When(Part):

@@ -21,7 +21,7 @@ from wfq.definition.format.fields import (
     WorkflowName,
     shaped,
 )
-from wfq.definition.format.flow import Exit, When
+from wfq.definition.format.flow import Exit, Items, When
 from wfq.model.plan import MAX_PARALLEL
 from wfq.model.values import Json
 
@@ -67,7 +67,7 @@ class Step(Part):
     mapping: Json = Field(default={"$ref": "input"}, alias="with")
     when: When | None = None
     join: Literal["all", "any", "always"] = "all"
-    for_each: Json = None
+    for_each: Items = None
     max_parallel: Annotated[int, Field(ge=1, le=MAX_PARALLEL)] | None = None
     stagger: Duration | None = None
     exit: Exit | None = None

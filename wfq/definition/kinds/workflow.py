@@ -3,7 +3,15 @@
 from collections.abc import Callable
 
 from wfq.definition.draft import Draft
-from wfq.definition.family import MAX_DEPTH, MAX_RUNS, calls, conduct_of, is_too_deep, stricter
+from wfq.definition.family import (
+    MAX_DEPTH,
+    MAX_RUNS,
+    calls,
+    conduct_of,
+    is_too_deep,
+    stricter,
+    times_called,
+)
 from wfq.definition.format.steps import WorkflowStep
 from wfq.definition.phrases import listed
 from wfq.model.kinds.workflow import Child
@@ -21,9 +29,12 @@ def families_are_bounded(draft: Draft) -> None:
             cause = f"{name} leads to more than {MAX_DEPTH} generations of child workflows."
             mend = "Call the deeper ones from higher up."
             return draft.findings.error(place, "out-of-range", cause, mend)
-        if (runs := runs + conduct_of(draft, step.workflow).runs) > MAX_RUNS:
+        times = times_called(draft, name)
+        if (runs := runs + times * conduct_of(draft, step.workflow).runs) > MAX_RUNS:
             cause = f"With {name}, one run could have more than {MAX_RUNS:,} child runs."
             mend = "Call fewer workflows, here or in those that are called."
+            if times > 1:
+                mend += f" By its items, max_parallel or loops, {name} counts {times:,} times."
             return draft.findings.error(place, "out-of-range", cause, mend)
     return None
 

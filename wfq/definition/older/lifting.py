@@ -4,11 +4,18 @@ import re
 from collections import Counter
 from collections.abc import Collection, Sequence
 
+from wfq.definition.format.flow import When
 from wfq.definition.format.steps import ActionStep
 from wfq.definition.format.triggers import TRIGGER_TYPES
 from wfq.definition.format.workflow import MAX_STEPS, Defaults, Workflow
 from wfq.definition.issues import Findings, Place, dotted
 from wfq.definition.older.moves import MovedFindings
+from wfq.definition.older.newer import (
+    ONLY_VERSION_TWO,
+    refuse_path,
+    refuse_references,
+    refuse_tolerance,
+)
 from wfq.definition.parts import kind_of
 from wfq.definition.phrases import choose, listed, nearest, quoted
 from wfq.model.values import Json
@@ -32,11 +39,13 @@ def lift_version_one(written: dict[str, Json], findings: MovedFindings) -> dict[
     if "output" in data:
         findings.moves[("result",)] = ("output",)
         data["result"] = data.pop("output")
+        refuse_references(data["result"], ("result",), findings)
     if "trigger" in data:
         data["triggers"] = [_trigger(data.pop("trigger"), findings)]
     if "defaults" in data:
         newer = Defaults.written_keys()
         data["defaults"] = _known(data["defaults"], _POLICY, newer, ("defaults",), findings)
+        refuse_tolerance(data["defaults"], ("defaults",), findings)
     if isinstance(steps := data.get("steps"), dict):
         data["steps"] = {name: _step(name, step, findings) for name, step in steps.items()}
     return {**data, "version": 2, "runs_on": "local"}
@@ -86,6 +95,12 @@ def _step(name: str, written: Json, findings: Findings) -> Json:
         findings.error(place, "invalid-type", cause, "Give it fields, such as uses: A_NAME.")
         findings.set_aside(place)
         return step
+    refuse_tolerance(step, place, findings)
+    refuse_references(step.get("with"), (*place, "with"), findings)
+    if isinstance(step.get("when"), dict):
+        at = (*place, "when")
+        step["when"] = _known(step["when"], ("ref", "equals"), When.written_keys(), at, findings)
+        refuse_path(step["when"].get("ref"), (*at, "ref"), findings)
     return step if "uses" in step else {**step, "kind": "action"}
 
 
@@ -121,7 +136,7 @@ def _known(
             mend = f"Did you mean {near}?"
             findings.set_aside((*at, near))
         elif key in newer:
-            mend = "Only version 2 has it. Remove it, run `wfq migrate`, and add it again."
+            mend = ONLY_VERSION_TWO
         else:
             mend = f"Remove it, or check its indentation. The keys here are {listed(keys)}."
         cause = f"{dotted(at) or 'The definition'} has the unknown key {quoted(key)}."

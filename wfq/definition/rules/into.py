@@ -15,7 +15,8 @@ from wfq.definition.format.triggers import (
 )
 from wfq.definition.issues import Place, dotted
 from wfq.definition.phrases import choose, nearest, quoted
-from wfq.definition.rules.references import TRIGGER_FIELDS, check_fields, well_formed
+from wfq.definition.readings import readings_in
+from wfq.definition.rules.references import TRIGGER_FIELDS, check_fields, warn_of_literals
 from wfq.model.schemas import Schema
 from wfq.model.triggers import LINKED_ENDS
 from wfq.model.values import Json
@@ -29,8 +30,9 @@ _OTHER_NAMES = ("input", "output", "result", "event", "body", "data", "message")
 def references_resolve(draft: Draft) -> None:
     for at, trigger in draft.triggers_of(Trigger):
         payload = payload_of(draft, at, trigger)
-        for place, reference in well_formed(draft, trigger.into, (*at, "into")):
-            _check(draft, trigger, payload, reference, place)
+        warn_of_literals(draft, trigger.into, (*at, "into"))
+        for reading in readings_in(trigger.into, (*at, "into")):
+            _check(draft, trigger, payload, reading.reference, reading.place)
         for place, path in _lookalikes(trigger.into, (*at, "into")):
             cause = f"{dotted(place)} is not a reference, so it is passed on as written."
             draft.findings.warn(place, "invalid-reference", cause, f"Write {{ $ref: {path} }}.")

@@ -1,100 +1,103 @@
 """References: their form, and whether what they name will exist when they are followed."""
 
-from collections.abc import Iterator
-
 from wfq.definition.draft import Draft
-from wfq.definition.format.steps import CommandStep
 from wfq.definition.format.triggers import TRIGGER_TYPES
 from wfq.definition.issues import Place, dotted
 from wfq.definition.mappings import references_in
 from wfq.definition.phrases import choose, listed, nearest, quoted
-from wfq.model.references import reference_in
+from wfq.definition.readings import Reading, is_reference, mappings_of, readings_in, readings_of
+from wfq.definition.rules.scopes import Scopes
 from wfq.model.values import Json
 
 _FORMS = "Write input, steps.<id>.output or trigger.<field>, with dots before fields and indexes."
+_LOOP_FORMS = "Write loop.iteration, loop.previous or loop.steps.<id>.output."
+_ROOTS = ("input", "steps", "trigger", "item", "index", "loop")
 TRIGGER_FIELDS = dict.fromkeys(name for each in TRIGGER_TYPES.values() for name in each.provides)
 
 
 def references_resolve(draft: Draft) -> None:
+    scopes = Scopes(draft)
     for name, step in draft.steps.items():
-        _check_mapping(draft, step.mapping, ("steps", name, "with"), name)
-        for index, each in step.references.items() if isinstance(step, CommandStep) else ():
-            _check(draft, each.path, ("steps", name, "argv", index, "$ref"), name)
-        for ref in step.when.condition.references() if step.when else ():
-            _check(draft, ref, ("steps", name, "when", "ref"), name)
-    _check_mapping(draft, draft.top.result, ("result",), None)
+        for key, mapping in mappings_of(step).items():
+            warn_of_literals(draft, mapping, ("steps", name, key))
+        for reading in readings_of(name, step):
+            _check(draft, scopes, reading)
+    warn_of_literals(draft, draft.top.result, ("result",))
+    for reading in readings_in(draft.top.result, ("result",)):
+        _check(draft, scopes, reading)
 
 
-def _check_mapping(draft: Draft, mapping: Json, at: Place, user: str | None) -> None:
-    for place, reference in well_formed(draft, mapping, at):
-        _check(draft, reference, place, user)
-
-
-def well_formed(draft: Draft, mapping: Json, at: Place) -> Iterator[tuple[Place, Json]]:
-    """The references that will be substituted. It warns of each `$ref` that will not."""
+def warn_of_literals(draft: Draft, mapping: Json, at: Place) -> None:
+    """Of each `$ref` that will not be substituted."""
     for place, holder in references_in(mapping, at):
-        if len(holder) == 1 or reference_in(holder):
-            yield (*place, "$ref"), holder["$ref"]
-        else:
-            cause = f"{dotted(place)} has other keys beside $ref, so it is passed on as written."
-            mend = "To substitute a value, make $ref the only key of its mapping."
-            draft.findings.warn((*place, "$ref"), "invalid-reference", cause, mend)
+        if is_reference(holder) or place[2:] == ("for_each", *["default"] * (len(place) - 3)):
+            continue
+        cause = f"{dotted(place)} has other keys beside $ref, so it is passed on as written."
+        mend = "To substitute a value, keep only $ref and a default in its mapping."
+        others, path = [key for key in holder if key != "$ref"], holder["$ref"]
+        if others == ["default"]:
+            cause = (
+                f"{quoted(path)} is not a reference, so {dotted(place)} is passed on as written."
+            )
+            mend = _reform(draft, str(path).split("."))
+            if at[0] == "triggers":
+                mend = "Write payload, payload.<field> or trigger.<field>."
+        elif len(others) == 1 and nearest(others[0], ["default"]):
+            mend = "Did you mean default?"
+        draft.findings.warn((*place, "$ref"), "invalid-reference", cause, mend)
 
 
-def _check(draft: Draft, reference: Json, place: Place, user: str | None) -> None:
-    """`user` is the step that holds the reference, or None for the result."""
+def _check(draft: Draft, scopes: Scopes, reading: Reading) -> None:
+    reference, place = reading.reference, reading.place
     segments = reference.split(".") if isinstance(reference, str) else []
     match segments if all(segments) else []:
         case ["input", *_]:
-            check_fields(draft, reference, place, *draft.schema_at(reference))
-        case ["steps", source, "output", *_]:
-            _check_step(draft, source, place, user)
-            check_fields(draft, reference, place, *draft.schema_at(reference))
-        case ["steps", source, "status" | "error"]:
-            _check_step(draft, source, place, user)
-        case ["item", *_] | ["index"] | ["loop", *_]:
-            pass
+            in_scope = True
+        case ["steps", source, "output", *_] | ["steps", source, "status" | "error"]:
+            in_scope = scopes.has_step(reading, source)
+        case ["item", *_] | ["index"]:
+            in_scope = scopes.has_item(reading)
+        case ["loop", "iteration"] | ["loop", "previous", *_]:
+            in_scope = scopes.has_loop(reading)
+        case ["loop", "steps", source, "output", *_]:
+            in_scope = scopes.has_loop(reading, source)
         case ["trigger", field]:
-            _check_trigger_field(draft, field, place)
+            return _check_trigger_field(draft, field, reading)
         case _:
             cause = f"{quoted(reference)} is not a reference."
-            draft.findings.error(place, "invalid-reference", cause, _reform(draft, segments))
+            return draft.findings.error(place, "invalid-reference", cause, _reform(draft, segments))
+    if in_scope:
+        check_fields(draft, reference, place, *draft.schema_at(reference, reading.user))
+    return None
 
 
 def _reform(draft: Draft, segments: list[str]) -> str:
     match segments if all(segments) else []:
+        case ["steps", source, "undo", *_] if source in draft.steps:
+            return "Nothing can read an undo. The run's record says how it ended."
         case ["steps", source, *rest] | [source, *rest] if source in draft.steps:
+            if rest and (near := nearest(rest[0], ["status", "error"], 0.8)):
+                return f"Did you mean steps.{source}.{near}?"
             fields = rest[1:] if rest and nearest(rest[0], ["output"]) else rest
             return f"Did you mean {'.'.join(['steps', source, 'output', *fields])}?"
         case ["payload", *rest]:
             return f"Only `into` reads the payload. Did you mean {'.'.join(['input', *rest])}?"
-        case [root, *rest] if nearest(root, ("input", "steps", "trigger")) not in (None, root):
-            root = nearest(root, ("input", "steps", "trigger")) or root
-            return f"Did you mean {'.'.join([root, *rest])}?"
+        case ["loop", *_]:
+            return _LOOP_FORMS
+        case ["index", *_]:
+            return "index is a number, and has no fields. The item is item."
+        case [root, *rest] if (near := nearest(root, _ROOTS)) not in (None, root):
+            return f"Did you mean {'.'.join([str(near), *rest])}?"
     return _FORMS
 
 
-def _check_step(draft: Draft, source: str, place: Place, user: str | None) -> None:
-    findings = draft.findings
-    if source not in draft.steps:
-        if findings.readable(("steps",)):
-            mend = findings.suggest(source, draft.graph_steps, "Name a step of this workflow.")
-            findings.error(place, "unknown-step", f"There is no step {quoted(source)}.", mend)
-    elif source == user:
-        cause = f"{user} refers to its own output."
-        findings.error(place, "ref-out-of-scope", cause, "Refer to a step that it needs.")
-    elif user is not None and not draft.graph.follows(user, source):
-        cause = f"{user} uses the output of {source}, and does not wait for it."
-        mend = f"Add {source} to the needs of {user}."
-        if draft.graph.follows(source, user):
-            mend = f"{source} runs after {user}: refer to an earlier step, or reverse their order."
-        findings.error(place, "ref-out-of-scope", cause, mend)
-
-
-def _check_trigger_field(draft: Draft, field: str, place: Place) -> None:
+def _check_trigger_field(draft: Draft, field: str, reading: Reading) -> None:
+    place = reading.place
     if field not in TRIGGER_FIELDS:
         cause = f"No trigger provides {quoted(field)}."
         draft.findings.error(place, "unknown-trigger-field", cause, choose(field, TRIGGER_FIELDS))
+        return
+    if reading.optional or reading.guarded:
         return
     live = (trigger for trigger in draft.triggers.values() if trigger.enabled)
     if lacking := dict.fromkeys(each.type for each in live if field not in each.provides):
@@ -103,7 +106,7 @@ def _check_trigger_field(draft: Draft, field: str, place: Place) -> None:
             place,
             "trigger-field-unavailable",
             f"A run that the {listed(lacking, 'or')} trigger starts has no trigger.{field}.",
-            f"Keep only {listed(givers, 'or')} triggers enabled, or do without the field.",
+            f"Keep only {listed(givers, 'or')} triggers enabled, or give it a default.",
         )
 
 

@@ -7,6 +7,7 @@ from itertools import pairwise
 from wfq.definition.draft import Draft
 from wfq.definition.format.steps import CommandStep, JudgmentStep, PromptedStep, Step
 from wfq.definition.issues import Place, dotted
+from wfq.definition.readings import mappings_of
 from wfq.model.references import reference_in
 from wfq.model.values import Json
 
@@ -56,9 +57,10 @@ def _lint(draft: Draft, value: Json, at: Place, mend: str) -> None:
 
 
 def _linted(step: Step) -> dict[str, Json]:
-    fields = {"with": step.mapping}
+    fields = mappings_of(step)
     if isinstance(step, CommandStep):
-        return fields | {"argv": step.argv, "env": step.env if isinstance(step.env, dict) else {}}
+        argv = [word if isinstance(word, str) else word.mapping for word in step.argv]
+        return fields | {"argv": argv, "env": step.env if isinstance(step.env, dict) else {}}
     if isinstance(step, JudgmentStep):
         return fields | {"question": step.question}
     return fields | {"prompt": step.prompt} if isinstance(step, PromptedStep) else fields
@@ -67,7 +69,9 @@ def _linted(step: Step) -> dict[str, Json]:
 def _texts(value: Json, at: Place) -> Iterator[tuple[Place, str]]:
     if isinstance(value, str):
         yield at, value
-    elif isinstance(value, dict | list) and not isinstance(reference_in(value), str):
+    elif isinstance(reference_in(value), str):
+        yield from _texts(value.get("default"), (*at, "default"))
+    elif isinstance(value, dict | list):
         for key, member in value.items() if isinstance(value, dict) else enumerate(value):
             yield from _texts(member, (*at, key))
 
