@@ -4,9 +4,11 @@ import pytest
 
 from tests.fleet import shell
 from wfq.client import events
+from wfq.client.confinement import WHOLE_FLEET
 from wfq.ledger import admission
 from wfq.ledger.bundles import Bundles
 from wfq.model.errors import FleetUnavailable
+from wfq.model.tokens import Token
 
 INTO = {"link": {"$ref": "payload.post.url"}, "key": {"$ref": "trigger.occurrence_key"}}
 
@@ -15,8 +17,8 @@ def on(name="post.made", **fields):
     return {"type": "event", "name": name, **fields}
 
 
-def emit(fleet, value, id="7", reaches=None, event="post.made"):
-    sent = events.emit(fleet.store, Bundles(fleet.store), event, value, id, reaches)
+def emit(fleet, value, id="7", token=WHOLE_FLEET, event="post.made"):
+    sent = events.emit(fleet.store, Bundles(fleet.store), event, value, id, token=token)
     return {target.workflow: target for target in sent.targets}
 
 
@@ -76,7 +78,7 @@ def test_a_damaged_listener_keeps_an_event_from_no_other(fleet):
 def test_a_filter_keeps_an_event_from_the_other_listeners(fleet):
     for name in ("billing/send", "hr/pay"):
         fleet.deploy(name, triggers=[on()])
-    confined = emit(fleet, {}, reaches=lambda name: name.startswith("billing/"))
+    confined = emit(fleet, {}, token=Token("t", ("enqueue",), "billing"))
     assert statuses(confined) == {"billing/send": "started"}
     assert statuses(emit(fleet, {})) == {"billing/send": "duplicate", "hr/pay": "started"}
 

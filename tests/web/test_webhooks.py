@@ -110,6 +110,7 @@ def test_the_manuals_webhook_runs_each_push_once_as_json_or_as_a_form(
 
     first, again = (from_github(sender, "a", b'{"after": "1"}') for _ in range(2))
     taken = {"event": "github.push", "event_id": "repo:a", "started": 1, "duplicates": 0}
+    taken["woken"] = 0
     assert (first.status_code, first.json()) == (202, taken)
     assert (again.status_code, again.json()) == (200, taken | {"started": 0, "duplicates": 1})
     assert from_github(sender, "b", form).status_code == 202
@@ -247,3 +248,14 @@ def test_each_mistake_in_a_webhooks_table_is_named_and_no_secret_is_quoted(offli
     for part in ("Name a", "mean github?", "name a variable", "event's name", "bare lacks scheme"):
         assert part in said
     assert (len(said.splitlines()), "hunter2" in said) == (8, False)
+
+
+def test_a_damaged_listener_keeps_a_delivery_from_no_other(fleet, sender):
+    on_push = [{"type": "event", "name": "github.push"}]
+    fleet.store.call("DEL", fleet.store.key("blob", fleet.deploy("a", triggers=on_push).hash))
+    listen(fleet, "b", "github.push")
+    refused = from_github(sender, "one")
+    assert (refused.status_code, "a has a damaged bundle" in refused.text) == (503, True)
+    fleet.deploy("a", triggers=on_push)
+    taken = from_github(sender, "one").json()
+    assert (taken["started"], taken["duplicates"]) == (1, 1)

@@ -1,7 +1,7 @@
-"""`wfq emit`: start an event's workflows, on the fleet or else here, one after another."""
+"""`wfq emit`: start an event's workflows and wake its waits, on the fleet or else here."""
 
 from argparse import Namespace
-from dataclasses import asdict
+from dataclasses import asdict, astuple, replace
 
 from wfq.cli.connection import open_store
 from wfq.cli.here import check_key_is_ours, run_here
@@ -10,45 +10,79 @@ from wfq.cli.output import Reply, say, table
 from wfq.client import events, holding
 from wfq.client.starting import Request
 from wfq.definition import trigger_plans
+from wfq.definition.format.steps import WaitStep
 from wfq.definition.home import Home
 from wfq.definition.validate import validate_each
+from wfq.ledger import waits
 from wfq.ledger.bundles import Bundles
 from wfq.local.address import find_fleet
-from wfq.local.in_process import valid_draft
-from wfq.model.emissions import Emission, Target
+from wfq.local.in_process import emit_in_process, valid_draft
+from wfq.model.emissions import Emission, Target, key_or_id
 from wfq.model.errors import Refused
 from wfq.model.runs import Origin
 from wfq.model.settings import Settings
 from wfq.model.values import Json
 
+_MOST_SHOWN = 100
+
 
 def emit(args: Namespace) -> Reply:
-    settings, value = Settings.read(args.dir), read_input(args.input)
-    held = []
+    settings, value, event = Settings.read(args.dir), read_input(args.input), args.event
+    key, remarks = key_or_id(args.key, args.id), []
     if address := find_fleet(settings):
         store = open_store(address)
-        emission = events.emit(store, Bundles(store), args.event, value, args.id)
+        emission = events.emit(store, Bundles(store), event, value, args.id, key)
+        awaited = waits.is_awaited(store, event)
         started = (each.workflow for each in emission.targets if each.status == "started")
-        held = [name for name in started if holding.queue_of(store, name).holds]
+        if held := [name for name in started if holding.queue_of(store, name).holds]:
+            remarks.append(f"Held, so the run waits: {', '.join(held)}. `wfq status` says by what.")
     else:
-        emission = _emit_here(settings, args.event, value, args.id)
-    targets = emission.targets
-    data = {"event": args.event, "event_id": emission.id, "targets": list(map(asdict, targets))}
-    text = table((each.workflow, each.status, each.run_id, each.error) for each in targets)
-    nobody = f"No {'deployed ' * bool(address)}workflow has an enabled trigger for {args.event}."
-    aside = f"Held, so the run waits: {', '.join(held)}. `wfq status` says by what." * bool(held)
-    if errors := [f"{each.workflow}: {each.error}" for each in targets if each.error]:
-        return Reply({**data, "error": "\n".join(errors)}, text, aside=aside, ok=False)
-    return Reply(data, text or nobody, aside=aside)
+        emission, awaited = _emit_here(settings, event, value, args.id, key)
+    if awaited and key is None:
+        remarks.append(f"Steps wait for {event} by key, so it woke none. Give --key.")
+    data = {"event": event, "event_id": emission.id, **asdict(emission)}
+    del data["id"]
+    text, aside = _account(emission, bool(address)), "\n".join(remarks)
+    errors = [f"{each.workflow}: {each.error}" for each in emission.targets if each.error]
+    errors += filter(None, [emission.error])
+    if errors:
+        return Reply(data | {"error": "\n".join(errors)}, text, aside=aside, ok=False)
+    nobody = f"No {'deployed ' * bool(address)}workflow has an enabled trigger for {event}"
+    if not (text or awaited):
+        text = f"{nobody}, or a step that waits for it."
+    return Reply(data, text, aside=aside)
 
 
-def _emit_here(settings: Settings, event: str, value: Json, given_id: str | None) -> Emission:
+def _account(emission: Emission, on_a_fleet: bool) -> str:
+    rows = [*map(astuple, emission.targets), *map(astuple, emission.waits)]
+    lines = [table(rows[:_MOST_SHOWN])]
+    if rows[_MOST_SHOWN:]:
+        lines.append(f"… and {len(rows) - _MOST_SHOWN:,} more, which --json lists.")
+    if emission.kept_until and not emission.waits:
+        kept = f"It is kept until {emission.kept_until}"
+        if on_a_fleet:
+            lines.append(f"No step waits for that key yet. {kept}.")
+        else:
+            lines.append(f"{kept}, for any run in this home that waits for that key.")
+    return "\n".join(filter(None, lines))
+
+
+def _emit_here(
+    settings: Settings, event: str, value: Json, given_id: str | None, wait_key: str | None
+) -> tuple[Emission, bool]:
+    """And whether a workflow of the home can wait for it."""
     event_id, key = events.event_key(event, given_id)
-    if given_id is not None:
-        check_key_is_ours(settings, "--id")
+    if wait_key is not None:
+        check_key_is_ours(settings, "--key" if given_id is None else "--id")
     home = Home(settings.home)
     config, targets = home.config(), []
-    for verdict in validate_each(home, map(home.path_of, home.names()), config):
+    verdicts = list(validate_each(home, map(home.path_of, home.names()), config))
+    drafts = filter(None, (verdict.draft for verdict in verdicts))
+    awaited = any(step.event == event for each in drafts for _, step in each.steps_of(WaitStep))
+    emission = Emission(event_id, [])
+    if awaited and wait_key is not None:
+        emission = emit_in_process(settings, config, event, value, event_id, wait_key)
+    for verdict in verdicts:
         name = verdict.name
         if (draft := verdict.draft) is None:
             say(f"{name} cannot be read, so whether it waits for {event} is unknown.")
@@ -67,7 +101,7 @@ def _emit_here(settings: Settings, event: str, value: Json, given_id: str | None
                     break
             except Refused as refusal:
                 targets.append(_refused(name, refusal))
-    return Emission(event_id, targets)
+    return replace(emission, targets=targets), awaited
 
 
 def _refused(name: str, refusal: Refused) -> Target:

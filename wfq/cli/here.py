@@ -2,18 +2,20 @@
 
 import threading
 from pathlib import Path
+from shlex import quote
 
 from wfq.cli.output import Reply, say
 from wfq.cli.terminal import ask_each, is_attended
 from wfq.cli.watching import reply_to, watch_until
 from wfq.client.starting import Request
 from wfq.definition.connections.neighbours import followers_of
+from wfq.definition.format.steps import WaitStep
 from wfq.definition.phrases import listed
 from wfq.definition.validate import Verdict
 from wfq.local import home_state
 from wfq.local.elsewhere import stop_request
 from wfq.local.in_process import start_in_process, valid_draft
-from wfq.local.local_run import stop_those
+from wfq.local.local_run import look_for_events, stop_those
 from wfq.model.config import Config
 from wfq.model.errors import Refused
 from wfq.model.requests import ALL_PAUSED
@@ -53,12 +55,17 @@ def run_here(settings: Settings, verdict: Verdict, config: Config, request: Requ
             heard.add(request)
         return asked
 
-    def heed_stop_requests() -> None:
+    def heed_other_processes() -> None:
         while not run.has_ended(_POLL_SECONDS):
             stop_those(run, is_asked_to_stop)
+            look_for_events(run)
 
-    threading.Thread(target=heed_stop_requests, daemon=True).start()
+    threading.Thread(target=heed_other_processes, daemon=True).start()
     say(f"No fleet is running, so {verdict.name} runs in-process.")
+    if waits := [step for _, step in valid_draft(verdict).steps_of(WaitStep)]:
+        say("Its waits last only as long as this process. Under `wfq up` they would outlast it.")
+        for event in sorted({step.event for step in waits if step.event}):
+            say(f"From another terminal, `wfq emit {quote(event)} --key KEY` reaches it.")
     if followers := followers_of(valid_draft(verdict).home, verdict.name):
         say(f"Only a fleet follows `after` triggers, so it will not start {listed(followers)}.")
     try:

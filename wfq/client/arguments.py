@@ -15,14 +15,7 @@ from wfq.model.values import Json
 
 Duration: TypeAlias = float | str | timedelta
 
-_LONGEST_NAME = 400
 _LONGEST_DELAY = 10_000 * DAY  # The fleet has a limit of its own, and names it.
-
-
-def checked_name(name: object, kind: str) -> str:
-    if isinstance(name, str) and 0 < len(name) <= _LONGEST_NAME and name.isprintable():
-        return name
-    raise Refused("invalid", f"{name!r:.100} is not {kind}'s name.")
 
 
 def checked_seconds(duration: object, name: str) -> float:

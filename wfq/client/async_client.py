@@ -70,9 +70,16 @@ class AsyncClient:
             each if isinstance(each, Refused) else AsyncRun(self._calls, *each) for each in answers
         ]
 
-    async def emit(self, event: str, input: object = None, *, id: str | None = None) -> Emission:
-        """Start each workflow that has a trigger for the event. An `id` starts each only once."""
-        return await self._calls.emit(event, input, id)
+    async def emit(
+        self,
+        event: str,
+        input: object = None,
+        *,
+        id: str | None = None,
+        key: str | int | None = None,
+    ) -> Emission:
+        """Start the event's workflows, and wake the steps that wait for `key`: once for an `id`."""
+        return await self._calls.emit(event, input, id, key)
 
     async def send(self, queue: str, body: object, *, id: str | None = None) -> Sent:
         """Add a message to a queue, unless it has had one with this id. Raises Refused."""

@@ -14,19 +14,19 @@ from dataclasses import replace
 from functools import partial
 from typing import TypeVar
 
-from wfq.client.arguments import Duration, checked_name, checked_seconds, messages_of, starts_of
+from wfq.client.arguments import Duration, checked_seconds, messages_of, starts_of
 from wfq.client.channel import Approval, Begun, Channel, Start, When
 from wfq.client.pace import Pace
 from wfq.client.patience import Patience
 from wfq.engine.decisions import Decisions
 from wfq.model import request_ids
 from wfq.model.decisions import Answer, check_form, this_user
-from wfq.model.emissions import Emission
+from wfq.model.emissions import Emission, key_or_id
 from wfq.model.errors import FleetUnavailable, Refused
 from wfq.model.kinds.human import Decision
 from wfq.model.messages import Sent
 from wfq.model.reports import OUTAGE_SECONDS, Report
-from wfq.model.requests import checked_key, sendable
+from wfq.model.requests import checked_key, checked_name, sendable
 
 Result = TypeVar("Result")
 
@@ -61,12 +61,12 @@ class Calls:
         found = iter(answers)
         return [next(found) if isinstance(start, Start) else start for start in starts]
 
-    async def emit(self, event: str, input: object, id: str | None) -> Emission:
+    async def emit(self, event: str, input: object, id: str | None, key: object) -> Emission:
         checked_name(event, "an event")
-        event_id = checked_key(id) or str(uuid.uuid4())
+        event_id, wait_key = checked_key(id) or str(uuid.uuid4()), key_or_id(key, id)
         value = await self._pace.do(partial(sendable, {} if input is None else input, event))
         with _naming([event_id]):
-            return await self._ask(lambda channel: channel.emit(event, value, event_id))
+            return await self._ask(lambda channel: channel.emit(event, value, event_id, wait_key))
 
     async def send(
         self, queue: str, bodies: Iterable[object], ids: Iterable[str | None] | None

@@ -67,9 +67,16 @@ class Client:
         answers = finish(self._calls.enqueue_many(workflow, inputs, keys, when))
         return [each if isinstance(each, Refused) else Run(self._calls, *each) for each in answers]
 
-    def emit(self, event: str, input: object = None, *, id: str | None = None) -> Emission:
-        """Start each workflow that has a trigger for the event. An `id` starts each only once."""
-        return finish(self._calls.emit(event, input, id))
+    def emit(
+        self,
+        event: str,
+        input: object = None,
+        *,
+        id: str | None = None,
+        key: str | int | None = None,
+    ) -> Emission:
+        """Start the event's workflows, and wake the steps that wait for `key`: once for an `id`."""
+        return finish(self._calls.emit(event, input, id, key))
 
     def send(self, queue: str, body: object, *, id: str | None = None) -> Sent:
         """Add a message to a queue, unless it has had one with this id. Raises Refused."""

@@ -50,7 +50,7 @@ def _on_workers(manifest: Manifest) -> Manifest:
     steps = {
         n: step
         for n, step in manifest.plan.steps.items()
-        if step.work.kind not in ("workflow", "human")
+        if step.work.kind not in ("workflow", "human", "wait")
     }
     return replace(manifest, plan=replace(manifest.plan, steps=steps))
 

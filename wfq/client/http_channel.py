@@ -11,7 +11,7 @@ from wfq.client.web_api import WebApi
 from wfq.client.web_errors import of_problem
 from wfq.model import values
 from wfq.model.decisions import Answer
-from wfq.model.emissions import Emission, Target
+from wfq.model.emissions import Emission, Target, Woken
 from wfq.model.errors import Refused, UnknownRun
 from wfq.model.kinds.human import Decision
 from wfq.model.messages import Sent
@@ -53,11 +53,13 @@ class HttpChannel:
             for verdict in verdicts
         ]
 
-    def emit(self, event: str, value: Json, event_id: str) -> Emission:
-        body = dump({"input": value, "id": event_id})
+    def emit(self, event: str, value: Json, event_id: str, key: str | None) -> Emission:
+        body = dump({"input": value, "id": event_id, "key": key})
         reply = self._api.call("POST", f"/v1/events/{_escaped(event)}", body)
-        names = [field.name for field in fields(Target)]  # A later server may say more.
-        return Emission(event_id, [Target(*map(each.get, names)) for each in reply["targets"]])
+        # A later server may say more.
+        targets = [Target(*(t[field.name] for field in fields(Target))) for t in reply["targets"]]
+        waits = [Woken(*(w[field.name] for field in fields(Woken))) for w in reply["waits"]]
+        return Emission(event_id, targets, waits, reply["kept_until"], reply["error"])
 
     def send(self, queue: str, messages: Sequence[tuple[Json, str]]) -> list[Sent]:
         batch = dump({"messages": [{"body": body, "id": id} for body, id in messages]})

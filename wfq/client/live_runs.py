@@ -5,12 +5,13 @@ from functools import cached_property
 
 from wfq.client import holding
 from wfq.client.children import standing_of
-from wfq.ledger import approvals, attempts, members, runs
+from wfq.ledger import approvals, attempts, members, runs, waits
 from wfq.ledger.approvals import Parked
 from wfq.ledger.bundles import Bundles, DamagedBundle
 from wfq.ledger.mirrors import Mirror
 from wfq.ledger.store import Store
 from wfq.model.instances import step_of
+from wfq.model.kinds.wait import awaited_in_words, event_of
 from wfq.model.limits import describe_limits
 from wfq.model.needs import describe_worker
 from wfq.model.plan import Plan, Step
@@ -75,7 +76,10 @@ class _LiveRun:
         self._moving = False
         asked = [each for each in dispatched if self._kind_of(each) == "human"]
         self.parked = {each.attempt.instance: each for each in approvals.parked(store, asked)}
-        others = [each for each in dispatched if each.instance not in self.parked]
+        waiting = [each for each in dispatched if self._kind_of(each) == "wait"]
+        self._listening = waits.standings(store, waiting)
+        known = self.parked.keys() | self._listening.keys()
+        others = [each for each in dispatched if each.instance not in known]
         self._standings = attempts.standings(store, others)
 
     def report(self, asks: bool, items: bool) -> Report:
@@ -123,6 +127,11 @@ class _LiveRun:
             return self._children[state.child_run]
         if parked := self.parked.get(instance):
             return _asking(parked)
+        if listening := self._listening.get(instance):
+            key = None if self._plan.confidential else listening.key
+            awaited = awaited_in_words(str(event_of(step.work)), key, listening.expires_at)
+            began = format_instant(listening.since)
+            return {"status": "waiting", "started_at": began, "waiting_for": awaited}
         standing = self._standings.get(instance)
         if standing and standing.state == "pending":
             wanted = describe_worker(step.queue)

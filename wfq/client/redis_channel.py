@@ -39,8 +39,8 @@ class RedisChannel:
             for answer in self._starter.start_many(workflow, requests)
         ]
 
-    def emit(self, event: str, value: Json, event_id: str) -> Emission:
-        return events.emit(self.store, self._bundles, event, value, event_id)
+    def emit(self, event: str, value: Json, event_id: str, key: str | None) -> Emission:
+        return events.emit(self.store, self._bundles, event, value, event_id, key)
 
     def send(self, queue: str, messages: Sequence[tuple[Json, str]]) -> list[Sent]:
         return queues.send_many(self.store, queue, messages)

@@ -1,26 +1,26 @@
 """A webhook's event. Its sender can be told to try again, so unlike others it is never dropped."""
 
+from contextlib import suppress
 from dataclasses import dataclass
 from functools import lru_cache
 
-from wfq.client.events import event_key, input_of
-from wfq.ledger import admission, deployments
+from wfq.client import waking
+from wfq.client.events import Taking, event_key, offer
+from wfq.ledger import admission, deployments, waits
 from wfq.ledger.bundles import Bundles
 from wfq.ledger.store import Store
 from wfq.model.errors import Refused
-from wfq.model.requests import checked_input
-from wfq.model.runs import Origin
+from wfq.model.kinds.wait import key_text
+from wfq.model.references import MissingPath, follow
 from wfq.model.values import Json
 from wfq.model.webhooks import Webhook
 
 
 @dataclass(frozen=True)
-class Taking:
-    """What one workflow made of a delivery."""
-
-    workflow: str
-    verdict: str  # admission's, or `input`
-    misfit: str = ""  # It may quote the payload.
+class Handover:
+    takings: list[Taking]
+    woke: waits.Waking = waking.NOT_AWAITED
+    lacks_key: bool = False  # and steps can wait for the event
 
 
 def deployed_webhooks(store: Store) -> dict[str, Webhook]:
@@ -28,30 +28,23 @@ def deployed_webhooks(store: Store) -> dict[str, Webhook]:
 
 
 def hand_over(
-    store: Store, bundles: Bundles, event: str, event_id: str, payload: Json
-) -> list[Taking]:
-    key = event_key(event, event_id)[1]
+    store: Store, bundles: Bundles, hook: Webhook, event: str, event_id: str, payload: Json
+) -> Handover:
+    occurrence_key, key = event_key(event, event_id)[1], _key_in(payload, hook)
     store.check_format()
+    woke = waking.wake(store, event, payload, event_id, key)
     names = deployments.listeners(store, "event", event)
-    found = (_offer(store, bundles, name, event, key, payload) for name in names)
-    return [taking for taking in found if taking]
+    takings = offer(
+        *(store, bundles, names, event, payload, occurrence_key),
+        lambda origin, value, _: admission.admit_delivery(store, origin, value),
+    )
+    return Handover(takings, woke, key is None and waits.is_awaited(store, event))
 
 
-def _offer(
-    store: Store, bundles: Bundles, workflow: str, event: str, key: str, payload: Json
-) -> Taking | None:
-    """None if the workflow has just been removed, or has lost its trigger."""
-    while bundle := deployments.deployed_bundle(store, workflow):
-        plan = bundles.manifest(bundle).plan
-        if (trigger := next((each for each in plan.events if each.name == event), None)) is None:
-            break
-        origin = Origin(workflow, bundle, key, "event")
-        try:
-            checked = checked_input(plan, input_of(trigger.into, payload, origin))
-        except Refused as refusal:
-            return Taking(workflow, "input", str(refusal))
-        if (verdict := admission.admit_delivery(store, origin, checked).verdict) != "stale":
-            return Taking(workflow, verdict)
+def _key_in(payload: Json, hook: Webhook) -> str | None:
+    for path in hook.key:
+        with suppress(MissingPath, Refused):
+            return key_text(follow(payload, path.split("."), 1))
     return None
 
 

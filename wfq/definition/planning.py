@@ -55,7 +55,7 @@ def _step(draft: Draft, name: str, config: Config, humans: int) -> Step:
     gated = tuple(effect for effect in GATED_EFFECTS if effect in effects)
     mapping, input_schema = command.input_of(draft, name)
     if isinstance(step, written.WaitStep):
-        mapping = wait.input_of(step)
+        mapping, input_schema = wait.input_of(step)
     approvers = _approvers(draft, name, humans)
     stands_alone = step.authority and not approvers
     return Step(

@@ -10,6 +10,7 @@ from wfq.model.config import FROM_ENVIRONMENT
 from wfq.model.webhooks import Identity, Scheme
 
 _MOST_SECRETS = 5
+_MOST_PATHS = 20
 _NEEDED = {"scheme": '"standard" or "github"', "secret": '"env:HOOK_SECRET"', "event": '"shop"'}
 _CHOICES = {"scheme": get_args(Scheme), "deduplicate": get_args(Identity)}
 
@@ -27,6 +28,8 @@ def read_webhook_setting(place: str, written: Any) -> object:
     key = place.rpartition(".")[2]
     if key == "secret":
         return _variables(written if isinstance(written, list) else [written])
+    if key == "key":
+        return _paths(written if isinstance(written, list) else [written])
     if key == "per_minute":
         return read_ceiling(place, written)
     text = written.strip() if isinstance(written, str) else ""
@@ -38,6 +41,18 @@ def read_webhook_setting(place: str, written: Any) -> object:
             "/ - in quotes."
         )
     return text
+
+
+def _paths(entries: list[Any]) -> tuple[str, ...]:
+    if not 1 <= len(entries) <= _MOST_PATHS:
+        raise ValueError(f"It lists {len(entries):,} paths. Give from 1 to {_MOST_PATHS}.")
+    for entry in entries:
+        if not (isinstance(entry, str) and re.fullmatch(r"payload(\.[^.\[\]]+)*", entry.strip())):
+            raise ValueError(
+                f"{quoted(entry)} is not a path in the payload. Write one like "
+                '"payload.order.id", with a dot before each field or index.'
+            )
+    return tuple(entry.strip() for entry in entries)
 
 
 def _variables(entries: list[Any]) -> tuple[str, ...]:

@@ -23,17 +23,17 @@ def dispatch(turn: Turn, instance: str) -> None:
     """Send the next attempt of an open instance, or end it if it needs none or cannot have one."""
     state, scope = turn.edit(instance), Scope(turn, instance)
     step = turn.plan.steps[state.step]
-    state.retry_at = None
+    state.retry_at, is_a_wait = None, step.work.kind == "wait"
     if refusal := gates.lack_of_approval(scope, step):
         return graph.fail(turn, instance, refusal)
     try:
         value = scope.value_of(step.mapping)
         data = values.within_limit(values.dump(value))
     except MissingPath as missing:
-        return graph.fail(turn, instance, f"with: {missing}")
+        return graph.fail(turn, instance, f"{'wait' if is_a_wait else 'with'}: {missing}")
     except values.NotJson as error:
         return graph.fail(turn, instance, f"its input cannot be passed on: {error}")
-    if misfit := step.input.misfit(value, "input"):
+    if misfit := step.input.misfit(value, "wait" if is_a_wait else "input"):
         return graph.fail(turn, instance, misfit.line, misfit.detail)
 
     key = state.idempotency_key = idempotency_key(turn.run, instance, value)
@@ -53,7 +53,8 @@ def dispatch(turn: Turn, instance: str) -> None:
     elif max_wait is not None and not step.needs and state.attempts == 1:
         max_wait = max(0, max_wait - turn.run.origin.waited_ms)
     worker = affinity.worker_for(scope, step)
-    return turn.emit(Dispatch(turn.attempt(instance, state), step, data, key, max_wait, worker))
+    attempt, confidential = turn.attempt(instance, state), turn.plan.confidential
+    return turn.emit(Dispatch(attempt, step, data, key, max_wait, worker, confidential))
 
 
 def idempotency_key(run: RunState, instance: str, value: values.Json) -> str:

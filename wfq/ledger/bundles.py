@@ -7,6 +7,7 @@ from collections.abc import Collection, Iterable
 from functools import lru_cache
 from weakref import WeakValueDictionary
 
+from wfq.ledger import waits
 from wfq.ledger.store import Store
 from wfq.model.bundle import Bundle, Manifest, content_hash, with_pinned
 from wfq.model.errors import WfqError
@@ -60,6 +61,7 @@ class Bundles:
         queues = {step.queue for step in bundle.plan.steps.values()}
         parts = [*(f"blob:{name}" for name in blobs), *(f"queue:{name}" for name in queues)]
         parts += [f"pinned-by:{name}" for name in bundle.manifest.pinned.values()]
+        parts += waits.parts_of(bundle.plan)
         missing = {name.decode() for name in store.run("store_bundle", bundle.hash, *parts)}
         # The manifest goes last, so a bundle that has one is whole.
         names = [*(name for name in bundle.contents if afresh or name in missing), bundle.hash]

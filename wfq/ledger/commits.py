@@ -3,7 +3,7 @@
 import secrets
 from collections.abc import Callable
 
-from wfq.ledger import approvals, records
+from wfq.ledger import approvals, records, waits
 from wfq.ledger.members import Member
 from wfq.ledger.partitions import Position
 from wfq.ledger.store import Argument, Store
@@ -61,6 +61,8 @@ class Commit:
                     operations += _starting(self._make_child(run, change, effect), str(attempt))
                 case Finish(outcome=Outcome() as outcome):
                     operations += [_answer(run, outcome), self._operation(run, effect, now)]
+                case Dispatch(_, step) if step.work.kind == "wait":
+                    operations.append(waits.listening(run, effect))
                 case Dispatch(_, step) if step.work.kind != "human":
                     operations.append(self._dispatch(run, change, effect))
                 case _:

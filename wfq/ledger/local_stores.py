@@ -20,7 +20,7 @@ class Store(Protocol):
 
 @runtime_checkable
 class ParkingStore(Store, Protocol):
-    """A store that also keeps the runs of workflows that have a human step.
+    """A store that also keeps the runs of workflows that have a human or wait step.
 
     A record has `run_id`, `revision` and `state`, which are text, `live`, which is true or false,
     and `wake_at`, in milliseconds since the epoch or None.

@@ -1,4 +1,4 @@
-"""`parked.sqlite`: the runs that a FileStore keeps while they wait for people.
+"""`parked.sqlite`: the runs that a FileStore keeps while they wait, and early events.
 
 It holds values, so only its owner can read it, and what is deleted is overwritten.
 """

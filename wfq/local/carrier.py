@@ -9,11 +9,12 @@ from dataclasses import dataclass, field
 from functools import partial
 from typing import Any
 
-from wfq.ledger.local_stores import Store
+from wfq.ledger.local_stores import ParkingStore, Store
 from wfq.local.driver import Driver
 from wfq.local.family import Family
 from wfq.local.hooks import Hooks
 from wfq.local.keeping import Keeping, Parked
+from wfq.local.kept_events import KeptEvents
 from wfq.local.local_run import LocalRun
 from wfq.local.loose_ends import opening_of
 from wfq.local.pinning import ROOT
@@ -56,6 +57,8 @@ class Carrier:
         self._moving: dict[str, tuple[Driver, threading.Thread]] = {}
         self._lock = threading.RLock()
         self._closed = False
+        store = self.store
+        self.events = KeptEvents(store, self.config) if isinstance(store, ParkingStore) else None
 
     def start(self, family: Family, parked: Parked | None = None) -> LocalRun:
         """Raises Refused, with nothing started."""
@@ -113,15 +116,15 @@ class Carrier:
         return thread
 
     def _carry(self, driver: Driver, leave: Callable[[], None]) -> None:
-        keeping, ending = driver.keeping, None
+        keeping, ending, tell = driver.keeping, None, partial(self._tell, driver.keeping)
         try:
             try:
                 with self.performer() as perform:
-                    ending = driver.drive(perform, self._tell)
+                    ending = driver.drive(perform, tell)
             finally:
                 leave()
             if ending == "ended":
-                driver.conclude(self._tell, partial(self._close, keeping))
+                driver.conclude(tell, partial(self._close, keeping))
                 keeping.ended.set()
         except Exception as error:
             if keeping.is_stored:
@@ -135,12 +138,14 @@ class Carrier:
         if ending == "parked" and driver.is_awaited:
             self.wake(keeping)
 
-    def _tell(self, kind: str, body: Any) -> None:
+    def _tell(self, keeping: Keeping, kind: str, body: Any) -> None:
         match kind:
             case "claim":  # A child's key is made of its parent's, which has been claimed.
                 self.store.claim(body)
             case "question":
                 self.hooks.ask(body)
+            case "topics" if self.events:
+                self.events.offer(keeping, body)
             case "alert":
                 self.hooks.sound(Alert(**body))
             case "line":

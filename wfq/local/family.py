@@ -23,6 +23,7 @@ class Family:
     notices: list[Notice] = field(default_factory=list)
     noticed: int = 0
     decisions: dict[str, Decision] = field(default_factory=dict)  # by path; they outlast a child
+    heard: dict[str, str] = field(default_factory=dict)  # by "<event> <step>", in which round
     line: LedgerLine | None = None  # the root's
     holder: str | None = None  # the driver that may start its attempts, if it is stored
     held_until: int = 0
@@ -64,7 +65,7 @@ class Family:
 
     @property
     def wake_at(self) -> int | None:
-        """When a driver must next take it up. None if it waits only for people."""
+        """When a driver must next take it up. None if it waits only for people and events."""
         if self.holder:
             return self.held_until
         if self.kept_until is not None:
@@ -80,6 +81,8 @@ class Family:
             if attempt.expires_at is not None:
                 yield attempt.expires_at, AttemptEnded(*attempt.id, "expired")
 
-    def notify(self, kind: Literal["claim", "question", "alert", "line"], body: Any) -> None:
+    def notify(
+        self, kind: Literal["claim", "question", "topics", "alert", "line"], body: Any
+    ) -> None:
         self.noticed += 1
         self.notices.append(Notice(self.noticed, kind, body))

@@ -4,6 +4,7 @@ from functools import partial
 
 from wfq.local.family import Family
 from wfq.local.work import worker_name
+from wfq.model.kinds.wait import awaited_in_words, event_of, key_in
 from wfq.model.plan import Step
 from wfq.model.reports import Report, ended_report, live_report
 from wfq.model.runs import AttemptId, StepState
@@ -37,6 +38,10 @@ def _standing(
     if attempt.stage == "asked":
         until = f", until {format_instant(attempt.expires_at)}" if attempt.expires_at else ""
         return {"status": "waiting", "waiting_for": f"a person{until}", **began}
+    if event := event_of(step.work):
+        key = None if family.plan_of(attempt.run).confidential else key_in(attempt.input)
+        awaited = awaited_in_words(event, key, attempt.expires_at)
+        return {"status": "waiting", "waiting_for": awaited, **began}
     child = {"child_run_id": attempt.child, **began}
     if instance in busy:
         return {"status": "running", **child}

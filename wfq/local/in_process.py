@@ -8,17 +8,22 @@ from wfq.definition.draft import Draft
 from wfq.definition.home import Home
 from wfq.definition.validate import Verdict
 from wfq.ledger.file_store import FileStore, record_abandoned
+from wfq.local import emitting, home_state
 from wfq.local.carrier import Carrier, new_run
 from wfq.local.family import Family
 from wfq.local.jobs import performing
+from wfq.local.keeping import Parked
+from wfq.local.kept_events import KeptEvents
 from wfq.local.local_run import LocalRun
-from wfq.local.pinning import ROOT, human_step, pinned
+from wfq.local.pinning import ROOT, human_step, pinned, step_that
 from wfq.local.slots import FileSlots
 from wfq.local.spending import Spending
 from wfq.local.supplies import Supplies
 from wfq.local.work import Perform
 from wfq.model.config import Config
+from wfq.model.emissions import Emission
 from wfq.model.errors import Refused, WfqError
+from wfq.model.kinds.wait import event_of
 from wfq.model.lane_uses import require_lanes
 from wfq.model.settings import Settings
 from wfq.model.values import Json
@@ -46,22 +51,31 @@ def start_in_process(
             "on. Run it with stdin and stderr on a terminal, or start a fleet with `wfq up` "
             "and answer with `wfq approve`.",
         )
+    listening = step_that(manifests, event_of)
+    if listening and home_state.has_had_fleet(settings):
+        raise Refused(
+            "not-runnable",
+            f"{listening} waits for an event, and this home has had a fleet, which alone takes "
+            "its events. Start it with `wfq up`, or name it in WFQ_REDIS_URL.",
+        )
     run = new_run(plan, value, key, trigger)
-    if settings.ledger.is_relative_to(settings.state_dir):
-        try:
-            settings.make_state_dir()
-        except OSError as error:
-            raise WfqError(
-                f"Cannot create {settings.state_dir}: {error.strerror}. "
-                "Name another folder for the ledger with WFQ_STATE_DIR."
-            ) from None
-    store = FileStore(settings.ledger)
+    store = _store_of(settings)
     record_abandoned(settings.ledger)
+    if listening:
+        KeptEvents(store, config).sweep()
     supplies = Supplies(config, settings.state_dir, Spending(store))
     supplies.spending.admit(plan)
     slots = FileSlots(settings.ledger.with_name("slots"))
     performer = partial(_with_executors, valid_draft(verdict).home, supplies)
     return Carrier(store, slots, config, performer).start(Family.of(run, manifests))
+
+
+def emit_in_process(
+    settings: Settings, config: Config, event: str, payload: Json, event_id: str, key: str
+) -> Emission:
+    kept = KeptEvents(store := _store_of(settings), config)
+    kept.sweep()
+    return emitting.emit(kept, lambda run: Parked(run, store), event, payload, event_id, key)
 
 
 def valid_draft(verdict: Verdict) -> Draft:
@@ -92,6 +106,18 @@ def runnable_draft(verdict: Verdict, *, cloud: bool = False, served: tuple[str, 
     if absent := [issue for issue in verdict.warnings if issue.code == "secret-absent"]:
         raise Refused("invalid", "\n".join(map(str, absent)))
     return draft
+
+
+def _store_of(settings: Settings) -> FileStore:
+    if settings.ledger.is_relative_to(settings.state_dir):
+        try:
+            settings.make_state_dir()
+        except OSError as error:
+            raise WfqError(
+                f"Cannot create {settings.state_dir}: {error.strerror}. "
+                "Name another folder for the ledger with WFQ_STATE_DIR."
+            ) from None
+    return FileStore(settings.ledger)
 
 
 @contextmanager

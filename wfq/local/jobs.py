@@ -14,7 +14,9 @@ from wfq.definition.actions import action_folder
 from wfq.definition.home import Home
 from wfq.local.work import Perform, Work, worker_name
 from wfq.model.kinds.action import Action
+from wfq.model.kinds.wait import Wait
 from wfq.model.outcome import Outcome
+from wfq.model.plan import Step
 from wfq.steps.artifacts.shelf import Shelf, in_process_shelf
 from wfq.steps.job import Cancel, Job
 from wfq.steps.provisions import Provisions
@@ -36,10 +38,15 @@ def performing(home: Home, execute: Execute, provide: Provide) -> Iterator[Perfo
 
 
 def _shelf(work: Work, provisions: Provisions) -> Shelf:
-    """A file must still be there when a person has taken all the time that they were given."""
+    """A file must still be there when a person or a wait has taken all the time it was given."""
     steps = (step for each in work.manifests.values() for step in each.plan.steps.values())
-    waits = sum(step.max_wait_ms or 0 for step in steps if step.work.kind == "human")
-    return in_process_shelf(provisions.config(), waits_ms=waits)
+    return in_process_shelf(provisions.config(), waits_ms=sum(map(_longest_wait, steps)))
+
+
+def _longest_wait(step: Step) -> int:
+    if isinstance(step.work, Wait) and step.work.duration_ms:
+        return step.work.duration_ms
+    return step.max_wait_ms or 0 if step.work.kind in ("human", "wait") else 0
 
 
 @contextmanager

@@ -84,7 +84,7 @@ class Parked(Keeping):
         if (record := self._store.load_parked(self.id)) is None:
             raise UnknownRun(
                 f"The store has no run {self.id}. It keeps those of workflows that have a human "
-                "step, by their whole id, until their values expire."
+                "or wait step, by their whole id, until their values expire."
             )
         if self._family is None or record["revision"] != self._revision:
             self._family = parked_records.family_of(record)

@@ -5,10 +5,11 @@ import time
 from collections.abc import Callable
 from typing import Protocol
 
-from wfq.local import moves, questions
+from wfq.local import hearing, moves, questions
 from wfq.local.family import Family
 from wfq.local.family_report import report_on
 from wfq.local.keeping import Keeping
+from wfq.local.kept_events import KeptEvents
 from wfq.local.questions import Approval
 from wfq.model.decisions import Answer, this_user
 from wfq.model.errors import Refused, WfqError
@@ -22,6 +23,8 @@ _POLL_SECONDS = 0.25
 
 
 class _Carrier(Protocol):
+    events: KeptEvents | None
+
     @property
     def obstacle(self) -> Callable[[Family], str | None]: ...
 
@@ -116,3 +119,10 @@ def stop_those(run: LocalRun, is_asked: Callable[[str], bool]) -> None:
     """Stop those that `is_asked` names, of the run and its live children."""
     for run_id in filter(is_asked, run._keeping.read(lambda family: list(family.runs))):
         run._stop(run_id)
+
+
+def look_for_events(run: LocalRun) -> None:
+    """For a run that is not in the store, where no sender can find it."""
+    keeping, events = run._keeping, run._carrier.events
+    if events and events.offer(keeping, keeping.read(hearing.topics_of)):
+        run._carrier.wake(keeping)

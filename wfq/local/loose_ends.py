@@ -19,11 +19,12 @@ class Attempt:
     number: int
     input: str  # JSON
     key: str
-    stage: Literal["ready", "running", "asked", "child"]
+    stage: Literal["ready", "running", "asked", "listening", "child"]
     since: int
     expires_at: int | None = None
     child: str | None = None
     cut: bool = False
+    topic: str | None = None  # of the event that it waits for
 
     @property
     def id(self) -> AttemptId:
@@ -35,7 +36,7 @@ class Notice:
     """Something for the host to hear of. It stays until it has been given."""
 
     number: int
-    kind: Literal["claim", "question", "alert", "line"]
+    kind: Literal["claim", "question", "topics", "alert", "line"]
     body: Any
 
 

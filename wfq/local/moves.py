@@ -15,6 +15,7 @@ from wfq.model import effects
 from wfq.model.effects import Change, Dispatch
 from wfq.model.events import Admitted, AttemptEnded, Event, StopRequested, TimerFired
 from wfq.model.kinds.human import Human
+from wfq.model.kinds.wait import Wait, event_of, key_in, topic_of
 from wfq.model.kinds.workflow import Child
 from wfq.model.runs import AttemptId, RunState
 from wfq.model.stored_runs import StoredRun
@@ -22,13 +23,13 @@ from wfq.model.stored_runs import StoredRun
 
 def catch_up(family: Family, now: int) -> None:
     """Fire what is due, earliest first."""
-    while due := min(family.deadlines(), key=lambda each: each[0], default=None):
-        at, event = due
-        if at > now:
-            return
-        if isinstance(event, TimerFired):
-            del family.timers[f"{event.run} {event.timer}"]
-        take(family, event, now)
+    while due := sorted((d for d in family.deadlines() if d[0] <= now), key=lambda each: each[0]):
+        for at, event in due:
+            if isinstance(event, TimerFired):
+                if family.timers.get(name := f"{event.run} {event.timer}") != at:
+                    continue  # An earlier one has cleared it.
+                del family.timers[name]
+            take(family, event, now)
 
 
 def take(family: Family, event: Event, now: int) -> None:
@@ -66,6 +67,9 @@ def _carry_out(family: Family, run: RunState, change: Change, now: int) -> Itera
                 family.notify("alert", asdict(effect))
             case effects.Finish():
                 yield from _finish(family, run, effect, now)
+    opened = (family.attempts[str(e.attempt)] for e in change.effects if isinstance(e, Dispatch))
+    if topics := sorted({attempt.topic for attempt in opened if attempt.topic}):
+        family.notify("topics", topics)  # An event may have come early.
 
 
 def _open(
@@ -76,11 +80,13 @@ def _open(
     family.attempts[str(attempt.id)] = attempt
     if family.stubbed and family.stubbed(family.path_of(run.id, attempt.instance), dispatch.input):
         return
+    if isinstance(work, Human | Wait) and dispatch.max_wait_ms is not None:
+        attempt.expires_at = now + dispatch.max_wait_ms
     if isinstance(work, Human):
         attempt.stage = "asked"
-        if dispatch.max_wait_ms is not None:
-            attempt.expires_at = now + dispatch.max_wait_ms
         family.notify("question", str(attempt.id))
+    elif event := event_of(work):
+        attempt.stage, attempt.topic = "listening", topic_of(event, key_in(dispatch.input))
     elif isinstance(work, Child):
         child = _child_of(family, run, change, dispatch)
         attempt.stage, attempt.child = "child", child.id
@@ -98,7 +104,7 @@ def _child_of(family: Family, run: RunState, change: Change, dispatch: Dispatch)
 
 
 def _cancel(family: Family, attempt: Attempt, even_if_claimed: bool) -> Iterator[Event]:
-    if attempt.stage in ("ready", "asked"):
+    if attempt.stage in ("ready", "asked", "listening"):
         yield AttemptEnded(*attempt.id, "withdrawn")
     elif even_if_claimed:
         attempt.cut = True

@@ -7,7 +7,7 @@ from contextlib import suppress
 from weakref import WeakValueDictionary
 
 from wfq.ledger.local_stores import ParkingStore
-from wfq.local import parked_records
+from wfq.local import kept_events, parked_records
 from wfq.local.carrier import Carrier
 from wfq.local.family import Family
 from wfq.local.keeping import Parked
@@ -53,12 +53,15 @@ class Parking:
 
     def tick(self, now: int) -> None:
         """One pass: what has expired, what a dead process left, and what is due to be deleted."""
-        due = list(self._store.due_parked(now))
+        records = list(self._store.due_parked(now))
+        due = [name for name in records if not name.startswith(kept_events.PREFIX)]
         self._shunned = {name: self._shunned[name] for name in due if name in self._shunned}
         for run_id in due:
             if not self._closed.is_set() and self._shunned.get(run_id, 0) <= time.monotonic():
                 with suppress(UnknownRun):  # Another process has just deleted it.
                     self._take_up(self.keeping_of(run_id), now)
+        if len(due) < len(records) and self._carrier.events:
+            self._carrier.events.sweep()
 
     def _take_up(self, keeping: Parked, now: int) -> None:
         try:

@@ -11,6 +11,7 @@ from wfq.definition.validate import Verdict
 from wfq.model.bundle import Manifest
 from wfq.model.errors import Refused
 from wfq.model.kinds.human import Human
+from wfq.model.plan import Work
 
 ROOT = "root"  # Each is known by a name like this, in place of a hash.
 
@@ -38,10 +39,14 @@ def pinned(verdict: Verdict, check: Callable[[Verdict], Draft]) -> dict[str, Man
     return found
 
 
-def human_step(manifests: dict[str, Manifest]) -> str | None:
+def step_that(manifests: dict[str, Manifest], does: Callable[[Work], object]) -> str | None:
     """One of them, as the subject of a sentence."""
     for manifest in reversed(manifests.values()):
         for step in manifest.plan.steps.values():
-            if isinstance(step.work, Human):
+            if does(step.work):
                 return f"Step {step.id} of {manifest.plan.name}"
     return None
+
+
+def human_step(manifests: dict[str, Manifest]) -> str | None:
+    return step_that(manifests, lambda work: isinstance(work, Human))

@@ -3,6 +3,7 @@
 import asyncio
 import tempfile
 import threading
+import uuid
 from collections.abc import Mapping
 from contextlib import ExitStack, closing
 from dataclasses import replace
@@ -12,6 +13,7 @@ from pathlib import Path
 from wfq.definition.home import Home
 from wfq.ledger.file_store import FileStore, record_abandoned
 from wfq.ledger.local_stores import ParkingStore, Store
+from wfq.local import emitting
 from wfq.local.carrier import Carrier, new_run
 from wfq.local.catalogue import Catalogue
 from wfq.local.family import Family
@@ -23,7 +25,7 @@ from wfq.local.jobs import performing
 from wfq.local.local_run import LocalRun
 from wfq.local.obstacles import obstacle
 from wfq.local.parking import Parking
-from wfq.local.pinning import ROOT, human_step
+from wfq.local.pinning import ROOT, human_step, step_that
 from wfq.local.questions import Approval
 from wfq.local.runner_arguments import check_arguments, check_optional
 from wfq.local.slots import MemorySlots
@@ -31,7 +33,10 @@ from wfq.local.spending import Spending
 from wfq.local.supplies import Supplies
 from wfq.model.config import Authority
 from wfq.model.effects import Alert, LedgerLine
+from wfq.model.emissions import Emission, key_or_id
 from wfq.model.errors import Refused, UnknownRun, WfqError
+from wfq.model.kinds.wait import event_of
+from wfq.model.requests import checked_key, checked_name
 from wfq.model.runs import TRIGGER_TYPES
 from wfq.steps.models.conversation import JudgmentClient, ModelClient
 
@@ -144,6 +149,27 @@ class Runner:
         waiting = self._parking.approvals() if self._parking else []
         return [each for each in waiting if workflow in (None, each["workflow"])]
 
+    def emit(
+        self,
+        event: str,
+        input: object = None,
+        *,
+        id: str | None = None,
+        key: str | int | None = None,
+    ) -> Emission:
+        """Wake the store's steps that wait for the event and `key`, now or soon. Starts no run."""
+        if not (self._parking and self._carrier.events):
+            raise Refused("not-runnable", f"No step can wait for an event, since {_CANNOT_PARK}")
+        checked_name(event, "an event")
+        if (wait_key := key_or_id(key, checked_key(id))) is None:
+            raise Refused("invalid", "Give the event a key, or an id to serve as one.")
+        keeping_of, payload = self._parking.keeping_of, {} if input is None else input
+        which = (event, payload, id or str(uuid.uuid4()), wait_key)
+        emission = emitting.emit(self._carrier.events, keeping_of, *which)
+        for run_id in {wait.run_id for wait in emission.waits}:
+            self._carrier.wake(keeping_of(run_id))
+        return emission
+
     def close(self) -> None:
         """Leave the store's runs in it, once their running steps end, and stop all others."""
         with self._lock:
@@ -158,10 +184,13 @@ class Runner:
 
     def _parking_for(self, workflow: str) -> Parking | None:
         """Where its runs are kept, if not in memory. Raises Refused."""
-        asking = human_step(self._catalogue.manifests(workflow))
-        if asking and not self._parking:
-            raise Refused("not-runnable", f"{asking} asks a person, and {_CANNOT_PARK}")
-        return self._parking if asking else None
+        manifests = self._catalogue.manifests(workflow)
+        asking, listening = human_step(manifests), step_that(manifests, event_of)
+        if (asking or listening) and not self._parking:
+            who = f"{asking} asks a person" if asking else f"{listening} waits for an event"
+            raise Refused("not-runnable", f"{who}, and {_CANNOT_PARK}")
+        waits = asking or step_that(manifests, lambda work: work.kind == "wait")
+        return self._parking if waits else None
 
     def _report_abandoned(self, line: LedgerLine) -> None:
         name, message = line["workflow"], str(line["error"])

@@ -11,6 +11,7 @@ from wfq.local.pinning import pinned
 from wfq.model.bundle import Manifest
 from wfq.model.config import Config
 from wfq.model.kinds.action import Action
+from wfq.model.kinds.wait import event_of
 from wfq.model.kinds.workflow import Child
 from wfq.model.plan import Plan, Step
 
@@ -31,6 +32,8 @@ class Subject:
             return f"has the effect {listed(step.gated_effects)}, so a test never runs it"
         if step.work.kind in ("model", "agent", "judgment", "human"):
             return f"is of kind {step.work.kind}, so a test never runs it"
+        if event := event_of(step.work):
+            return f"waits for the event {event}, which a test never sends"
         if isinstance(step.work, Action) and "llm" in step.work.requires:
             return "uses an action that calls a model, so a test never runs it"
         if step.id in self.unrunnable and not isinstance(step.work, Child):

@@ -40,6 +40,7 @@ class Retention:
     ledger: int = 30 * DAY  # lines that a runs.jsonl has, skip rows and alerts
     message_ids: int = 7 * DAY
     dead_letters: int = 30 * DAY
+    events: int = DAY  # for steps that are yet to wait for them
 
 
 @dataclass(frozen=True)
@@ -49,6 +50,7 @@ class Ceilings:
     queue_size: int = 10_000
     queue_messages: int = 100_000
     deliveries: int = 5
+    kept_events: int = 10_000  # of one name
     held_runs: int = 100_000  # of one workflow
     delayed_runs: int = 100_000  # the same
     delay_days: int = 366

@@ -34,6 +34,7 @@ AlertKind = Literal[
     "service_back",
     "ledger_unwritten",
     "ledger_gap",
+    "events_dropped",
     "redis_alone",
     "destination_failing",
 ]
@@ -95,6 +96,7 @@ class Dispatch:
     idempotency_key: str
     max_wait_ms: int | None
     worker: str | None = None  # the only one that may claim it
+    confidential: bool = False
 
 
 @dataclass(frozen=True, slots=True)

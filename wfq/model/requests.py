@@ -12,6 +12,7 @@ from wfq.model.times import format_instant, parse_instant
 from wfq.model.values import Json
 
 MAX_KEY_LENGTH = 512
+_LONGEST_NAME = 400
 _LAST_INSTANT = parse_instant("9000-01-01T00:00:00Z")
 ALL_PAUSED = "Every workflow is paused. `wfq resume --all` lifts that."
 
@@ -52,6 +53,12 @@ def _fitting(plan: Plan, value: Json) -> Json:
             f"The input does not fit the schema of {plan.name}: {misfit.detail.rstrip('.')}.",
         )
     return value
+
+
+def checked_name(name: object, kind: str) -> str:
+    if isinstance(name, str) and 0 < len(name) <= _LONGEST_NAME and name.isprintable():
+        return name
+    raise Refused("invalid", f"{name!r:.100} is not {kind}'s name.")
 
 
 def checked_key(key: object) -> str | None:

@@ -23,6 +23,7 @@ from wfq.ledger import (
     receipts,
     server_facts,
     totals,
+    waits,
 )
 from wfq.ledger.backlog import Backlog
 from wfq.ledger.holds import Standing
@@ -140,6 +141,8 @@ def _approvals(store: Store, workflows: list[Totals], waiting: Backlog) -> Itera
     counts = {w.workflow: 0 for w in workflows} | approvals.counts(store)
     yield _gauges("approvals_waiting", "Steps that wait for a person.", workflow=counts)
     yield CounterMetricFamily("wfq_approvals_asked", "Human steps asked.", waiting.approvals_ever)
+    awaited = waits.counts(store, [each.workflow for each in workflows])
+    yield _gauges("events_awaited", "Steps that wait for an event.", workflow=awaited)
 
 
 def _waits(waiting: Backlog, workers: list[Sighting]) -> Iterator[Metric]:

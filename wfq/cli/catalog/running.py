@@ -25,12 +25,13 @@ COMMANDS: tuple[Command, ...] = (
     ),
     Command(
         "emit",
-        "Start every workflow that has a trigger for an event",
+        "Start the workflows and wake the steps that wait for an event",
         "emit:emit",
         {
             "event": value("EVENT", "the event's name"),
-            "--input": value("JSON|@FILE|-", "the runs' input ({})"),
-            "--id": value("ID", "the event's id, with which it starts each workflow only once"),
+            "--input": value("JSON|@FILE|-", "the event's payload ({})"),
+            "--id": value("ID", "the event's id, with which it starts and wakes each only once"),
+            "--key": value("KEY", "wake the steps that wait for this key (the --id)"),
         },
     ),
     Command(

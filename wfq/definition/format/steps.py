@@ -186,6 +186,18 @@ class WaitStep(Step):
     event: Text | None = None
     key: Json = None
     output: Json = True
+    mapping: Json = Field(default={}, alias="with")
+
+    @model_validator(mode="before")
+    @classmethod
+    def _an_item_is_the_input(cls, written: Json) -> Json:
+        return written  # A wait has no input but its operands.
+
+    @property
+    def operands(self) -> dict[str, Json]:
+        """The fields that may hold a reference, as far as they are written."""
+        written = {"key": self.key, "until": self.until}
+        return {field: value for field, value in written.items() if value is not None}
 
 
 STEP_KINDS: dict[str, type[Step]] = {

@@ -3,7 +3,7 @@
 from collections.abc import Callable
 
 from wfq.definition.draft import Draft
-from wfq.definition.kinds import action, agent, asking, command, human, workflow
+from wfq.definition.kinds import action, agent, asking, command, human, wait, workflow
 from wfq.definition.rules import (
     artifacts,
     builtin,
@@ -78,6 +78,7 @@ RULES: tuple[Callable[[Draft], None], ...] = (
     slips.secrets_reach_a_step,
     slips.action_code_parses,
     *(rule for kind in (action, agent, asking, command, human, workflow) for rule in kind.RULES),
+    *wait.RULES,
     *artifacts.RULES,
     *builtin.RULES,
 )

@@ -11,6 +11,7 @@
 --@use retention
 --@use series
 --@use totals
+--@use waits
 local partition, token, previous, commit, position = unpack(ARGV, 1, 5)
 local FIRST_OPERATION = 6
 local DONE_SIGNAL_LIFE = 30000
@@ -50,6 +51,8 @@ function operations.dispatch(id, queue, safe, timeout, max_wait, wait, job, inpu
 end
 
 function operations.park(...) park(partition, ...) end
+
+function operations.listen(...) listen(partition, ...) end
 
 function operations.start_run(...) start_child(partition, ...) end
 

@@ -1,20 +1,10 @@
 -- A person decides a parked attempt. Returns 'recorded'; 'decided' if another came first;
 -- 'expired', 'stopped' or 'timed_out' if it comes too late; or 'gone'.
 --@use attempts
+--@use endings
 local id, receipt, output, stderr, details, decision, entry = unpack(ARGV)
 -- The record outlasts the decision, for a repeat and for the next person. Then the run's state tells.
 local DECIDED_LIFE = 600000
-
--- A coordinator may not yet have acted on a stop or a deadline, of the run or of one that waits for it.
-local function ending_of(run)
-  local stored = fields_of(P .. 'run:' .. run, 'origin', 'partition', 'stop_asked')
-  if not stored.origin then return nil end
-  if stored.stop_asked then return 'stopped' end
-  local deadline = call('ZSCORE', P .. 'timers:' .. stored.partition, 'run:' .. run .. ':deadline')
-  if deadline and tonumber(deadline) <= now then return 'timed_out' end
-  local origin = cjson.decode(stored.origin)
-  return origin.parent_step and ending_of(origin.parent_run)
-end
 
 local attempt, run = attempt_of(id), string.match(id, '^(.-):')
 if attempt.state == 'decided' then

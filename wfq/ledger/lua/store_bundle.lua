@@ -1,6 +1,6 @@
--- Lists a bundle and counts it as a user of its parts, each `blob:<hash>`, `queue:<needs>` or
--- `pinned-by:<another bundle>`. From here on none of them is pruned, so the caller need write only
--- the blobs that this returns.
+-- Lists a bundle and counts it as a user of its parts, each `blob:<hash>`, `queue:<needs>`,
+-- `events:<namespace>:<name>` or `pinned-by:<another bundle>`. From here on none of them is pruned,
+-- so the caller need write only the blobs that this returns.
 --@use retention
 local bundle, missing = ARGV[1], {}
 call('ZADD', P .. 'bundles', 'GT', now + BUNDLE_GRACE, bundle)
@@ -14,7 +14,7 @@ for index = 2, #ARGV do
     call('SADD', P .. part, bundle)
   elseif kind == 'queue' then
     call('SADD', P .. 'queues', name)
-  elseif call('EXISTS', P .. part) == 0 then
+  elseif kind == 'blob' and call('EXISTS', P .. part) == 0 then
     table.insert(missing, name)
   end
 end

@@ -9,7 +9,9 @@ from fastapi import Path, Request, Response
 from fastapi.concurrency import run_in_threadpool
 from pydantic import BaseModel, Field
 
-from wfq.client.webhooks import Taking, deployed_webhooks, hand_over
+from wfq.client.events import Taking
+from wfq.client.waking import why_lost
+from wfq.client.webhooks import Handover, deployed_webhooks, hand_over
 from wfq.ledger import deployments
 from wfq.model.webhooks import Webhook
 from wfq.web import senders
@@ -27,6 +29,7 @@ _REFUSALS = {  # Those that time will mend come first.
     "full": (503, "busy", "found Redis nearly out of memory"),
     "busy": _BUSY,
     "held_full": _BUSY,
+    "damaged": (503, "unavailable", "has a damaged bundle, and must be deployed again"),
     "paused": (409, "paused", "is paused"),
     "budget": (409, "budget", "has spent its budget"),
     "input": (422, "input", "cannot make its input of the payload"),
@@ -39,6 +42,7 @@ class Taken(BaseModel):
     event_id: str
     started: int = Field(description="How many workflows have a new run.")
     duplicates: int = Field(description="How many had taken this delivery before.")
+    woken: int = Field(description="How many steps that waited for the event now go on.")
 
 
 @router.post(
@@ -63,7 +67,7 @@ async def take_webhook(
         detail = f"This webhook has taken its {hook.per_minute:,} deliveries a minute."
         raise Problem(429, "rate-limited", detail, {"Retry-After": str(wait)})
     taken = await run_in_threadpool(_take, fleet, name, hook, headers, body)
-    response.status_code = 202 if taken.started else 200
+    response.status_code = 202 if taken.started or taken.woken else 200
     return taken
 
 
@@ -99,15 +103,28 @@ async def _turn_away(fleet: Served, request: Request, cause: str) -> Problem:
 def _take(fleet: Served, name: str, hook: Webhook, headers: dict[str, str], body: bytes) -> Taken:
     delivery = senders.delivery_of(hook, headers, body)
     event, event_id = delivery.event, f"{name}:{delivery.id}"
-    takings = []
+    handed = Handover([])
     if event:
         payload = parse_body(delivery.json)
-        takings = hand_over(fleet.store, fleet.bundles, event, event_id, payload)
-    verdicts = [taking.verdict for taking in takings]
-    if refused := [each for each in takings if each.verdict not in ("accepted", "duplicate")]:
+        handed = hand_over(fleet.store, fleet.bundles, hook, event, event_id, payload)
+    if handed.lacks_key:
+        where = f"none at {' or '.join(hook.key)}" if hook.key else "no `key` in wfq.toml"
+        _warn(f"Steps wait for {event} by key, and the webhook {name} has {where}.")
+    if refused := [t for t in handed.takings if t.verdict not in ("accepted", "duplicate")]:
         raise _not_taken(name, refused)
-    started = verdicts.count("accepted")
-    return Taken(event=event, event_id=event_id, started=started, duplicates=len(takings) - started)
+    if cause := why_lost(fleet.store, handed.woke):
+        _warn(f"The webhook {name} refused a delivery of {event}. {cause}")
+        if handed.woke.verdict == "full":
+            raise Problem(503, "busy", "Redis is nearly out of memory. Try again.", _LATER)
+        raise Problem(413, "too-large", cause)
+    started = [taking.verdict for taking in handed.takings].count("accepted")
+    return Taken(
+        event=event,
+        event_id=event_id,
+        started=started,
+        duplicates=len(handed.takings) - started,
+        woken=[wait.status for wait in handed.woke.waits].count("woken"),
+    )
 
 
 def _not_taken(name: str, refused: list[Taking]) -> Problem:
@@ -116,7 +133,7 @@ def _not_taken(name: str, refused: list[Taking]) -> Problem:
     first = min(refused, key=lambda each: list(_REFUSALS).index(each.verdict))
     status, code, _ = _REFUSALS[first.verdict]
     again = "Sent again, this starts only what it has not yet."
-    detail = f"{first.misfit or _cause(first)} {again}"
+    detail = f"{first.cause if first.verdict == 'input' else _cause(first)} {again}"
     return Problem(status, code, detail, _LATER if status in (429, 503) else None)
 
 

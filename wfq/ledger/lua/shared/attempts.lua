@@ -10,6 +10,7 @@
 --@use crowds
 
 local PEOPLE = 'people' -- the queue of a human step: see approvals.lua
+local EVENTS = 'events' -- and of a step that waits for an event: see waits.lua
 
 local function attempt_of(id, ...)
   local attempt = fields_of(P .. 'attempt:' .. id, 'state', 'partition', 'queue', 'safe',
@@ -37,13 +38,19 @@ local function unpark(attempt)
   call('ZREM', P .. 'approvals:' .. call('HGET', attempt.key, 'workflow'), attempt.id)
 end
 
+local function unlisten(attempt)
+  call('SREM', P .. 'waits:' .. call('HGET', attempt.key, 'topic'), attempt.id)
+  call('SREM', P .. 'waits-in:' .. call('HGET', attempt.key, 'workflow'), attempt.id)
+end
+
 local function unqueue(attempt)
   if not attempt.stage then take_hint_back(attempt) end
   stop_waiting(attempt)
 end
 
 local function end_pending(attempt, fate, ...)
-  if attempt.queue == PEOPLE then unpark(attempt) else unqueue(attempt) end
+  local leave = attempt.queue == PEOPLE and unpark or attempt.queue == EVENTS and unlisten or unqueue
+  leave(attempt)
   end_attempt(attempt, fate, ...)
 end
 
