@@ -6,13 +6,12 @@ import os
 import secrets
 import signal
 import subprocess
-import sys
 import textwrap
 from functools import cached_property
 
 import psutil
 
-from tests.forking import run_wfq
+from tests.forking import WFQ, ForkedPart, run_wfq
 from tests.waiting import is_alive, wait_until
 from wfq import Client
 from wfq.definition.bundling import build_bundle
@@ -21,8 +20,6 @@ from wfq.definition.validate import validate
 from wfq.ledger import deployments, lines, members, notices
 from wfq.ledger.store import Store
 from wfq.local.parts import Part
-
-WFQ = [sys.executable, "-P", "-m", "wfq"]
 
 
 def step_is(run, step, status):
@@ -45,6 +42,7 @@ class Fleet:
         self.env = os.environ | {"WFQ_PREFIX": self.prefix, "WFQ_CACHE_DIR": str(folder / "cache")}
         if url:
             self.env["WFQ_REDIS_URL"] = url
+        self.forks = True  # A fork's memory and command line are not those of a user's process.
         self._watcher = watcher
         self._parts = []
 
@@ -107,7 +105,7 @@ class Fleet:
     def spawn(self, *words, cwd=None, env=None, stdout=subprocess.DEVNULL):
         with (self.folder / "log").open("ab") as log:
             env = self.env | (env or {})
-            part = Part(
+            part = (ForkedPart if self.forks else Part)(
                 words[0], [*WFQ, *words], self._watcher, env, cwd or self.folder, stdout, log
             )
             self._parts.append(part.start())

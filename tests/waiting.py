@@ -7,10 +7,11 @@ import psutil
 
 def wait_until(condition, seconds=45):
     """The condition's first true value."""
-    give_up = time.monotonic() + seconds
+    began = time.monotonic()
     while not (value := condition()):
-        assert time.monotonic() < give_up, "the condition never held"
-        time.sleep(0.01)
+        waited = time.monotonic() - began
+        assert waited < seconds, "the condition never held"
+        time.sleep(min(0.05, 0.01 + waited / 20))  # Asking takes the CPU from what is waited for.
     return value
 
 

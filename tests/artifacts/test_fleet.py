@@ -90,7 +90,7 @@ def test_a_large_file_goes_between_workers_in_flat_memory(fleet, watcher):
     }
     fleet.deploy("film", steps)
     fleet.spawn("coordinator")
-    workers = []
+    fleet.forks, workers = False, []
     for name in "ab":
         env = {"WFQ_CACHE_DIR": str(fleet.folder / f"cache-{name}")}
         worker = fleet.spawn("worker", "--name", name, "--offers", f"worker.{name}", env=env)

@@ -29,6 +29,7 @@ def test_endless_stderr_fills_neither_the_worker_nor_redis_and_a_stop_ends_it_al
     flood = f'yes | head -c {300 * MEGABYTE} >&2; echo $$ $! > "{fleet.journal}"; yes >&2'
     script = f"trap '' TERM; sh -c 'sleep 600 & echo $! > \"{fleet.gate}\"; wait' & {flood}"
     fleet.deploy("w", {"a": shell(script, timeout_ms=600_000)})
+    fleet.forks = False
     worker = psutil.Process(fleet.serve().pid)
     before = worker.memory_info().rss
     run = fleet.client.enqueue("w")
