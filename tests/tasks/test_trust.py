@@ -7,6 +7,7 @@ import pickle
 from contextlib import closing
 from dataclasses import replace
 from functools import partial
+from unittest.mock import patch
 
 import pytest
 
@@ -19,6 +20,8 @@ from wfq.ledger.bundles import Bundles
 from wfq.ledger.members import Member
 from wfq.model.config import Config, Periods
 from wfq.model.runs import AttemptId
+from wfq.model.values import dump
+from wfq.steps.job import Cancel
 from wfq.tasks.app import make_app
 from wfq.tasks.disk import Scratch, remove_tree
 from wfq.tasks.hints import make_hint
@@ -56,6 +59,27 @@ class Guarded:
             fleet.store.call("HSET", record, field, content)
         outcome = self._started[-1].perform(attempt)
         wait_until(settled_until(self._coordinator, lambda: fleet.ledger()[ended:]))
+        return outcome.error or outcome.status
+
+    def jobs_to_the_end(self):
+        """Each job of the one live run, with its outcome, by instance."""
+        fleet, jobs, run = self._fleet, {}, self._executors.run
+
+        def noted(job, *more):
+            jobs[job.instance] = job, run(job, *more)
+            return jobs[job.instance][1]
+
+        with patch.object(self._executors, "run", noted):
+            while True:
+                wait_until(
+                    settled_until(self._coordinator, lambda: fleet.hints() or fleet.ledger())
+                )
+                if fleet.ledger():
+                    return jobs
+                self._started[-1].perform(pop(fleet))
+
+    def judge(self, job):
+        outcome = self._executors.run(job, Cancel())
         return outcome.error or outcome.status
 
     def close(self):
@@ -149,6 +173,34 @@ def test_a_claim_is_held_to_the_signed_definition(desk, fleet, key, worker):
     assert fleet.notes() == []
     odd = [0.1, 1e16, -0.0, 12345678901234567890, "é\0😀", {}, None]
     assert [worker.run({"n": n}) for n in (9, odd)] == ["succeeded"] * 2
+
+
+def test_an_item_and_its_undo_are_held_to_the_signed_list(desk, fleet, key, worker):
+    def ref(path, **default):
+        return {"$ref": path, **default}
+
+    mapping = {"to": ref("item.to"), "n": ref("item.n", default=0), "at": ref("index")}
+    undo = shell(**{"with": mapping | {"was": ref("steps.pay.status")}})
+    items = [{"to": "ada", "n": ref("input.n")}, {"to": "bob"}]
+    pay = shell(for_each=items, max_parallel=1, undo=undo, **{"with": mapping})
+    sign(desk, key, {"pay": pay, "ship": shell("exit 1", needs=["pay"])})
+    fleet.client.enqueue("w", {"n": 5})
+    jobs = worker.jobs_to_the_end()
+    assert list(jobs) == ["pay.0", "pay.1", "ship", "pay.1.undo", "pay.0.undo"]
+    assert [name for name, (_, ended) in jobs.items() if ended.status != "succeeded"] == ["ship"]
+
+    def forged(name, instance=None, **fields):
+        job = jobs[name][0]
+        value = dump(json.loads(job.input) | fields)
+        return worker.judge(replace(job, input=value, instance=instance or name))
+
+    assert forged("pay.0", n=6) == "succeeded"
+    for name in ("pay.1", "pay.1.undo"):
+        for fields in ({"to": "eve"}, {"to": "ada"}, {"n": 5}, {"at": 0}):
+            assert "signed `with`" in forged(name, **fields)
+    assert "signed `with`" in forged("pay.1.undo", was="; rm")
+    for instance in ("pay", "pay.2", "pay.-1", "pay.x"):
+        assert "no such item" in forged("pay.1", instance)
 
 
 def test_a_configuration_must_be_signed_unless_it_is_the_default(desk, fleet, key, worker):

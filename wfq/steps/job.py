@@ -8,7 +8,7 @@ from dataclasses import dataclass, field
 from pathlib import Path
 
 from wfq.model.outcome import Outcome
-from wfq.model.plan import Step
+from wfq.model.plan import FanOut, Step
 from wfq.model.times import format_duration
 from wfq.steps.artifacts.shelf import Shelf
 from wfq.steps.provisions import Provisions
@@ -36,6 +36,8 @@ class Job:
     trigger: str = "manual"  # what started the run
     provisions: Provisions = field(default_factory=Provisions)
     shelf: Callable[[], Shelf] | None = None  # where a fleet keeps files
+    instance: str = ""  # on a fleet
+    fan_out: FanOut | None = None  # on a fleet: the step's or, for an undo, its step's
     trial: bool = (
         False  # its author is trying it out: it may take local files, and its own stay here
     )

@@ -11,6 +11,7 @@ from wfq.ledger.bundles import Bundles
 from wfq.ledger.outages import Result, persist
 from wfq.ledger.store import Store
 from wfq.model.errors import FleetUnavailable, WfqError
+from wfq.model.instances import whole_of
 from wfq.model.outcome import Outcome
 from wfq.model.plan import Plan
 from wfq.model.runs import AttemptId
@@ -80,6 +81,8 @@ class Jobs:
             secrets=plan.secrets,
             deadline=claimed + step.timeout_ms / 1000,
             trigger=claim.trigger,
+            instance=attempt.instance,
+            fan_out=plan.steps[whole_of(step.id)].for_each,
             shelf=lambda: self._persist(partial(worker_shelf, store, trust, attempt.run)),
             provisions=Provisions(
                 lambda: self._persist(trust.config),
