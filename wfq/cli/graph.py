@@ -1,15 +1,18 @@
 """`wfq graph`: a workflow's steps and connections, for a terminal or as Mermaid."""
 
+import re
 from argparse import Namespace
 from collections.abc import Iterator
 from graphlib import TopologicalSorter
 
+from wfq.cli.graph_notes import described, exit_in_words, notes_on, undo_in_words
 from wfq.cli.output import Reply, table
 from wfq.cli.validate import verdict_of, verdict_reply
-from wfq.definition.connections.listing import Connection, connections_of
+from wfq.definition.connections.inlets import Connection
+from wfq.definition.connections.listing import connections_of
 from wfq.definition.draft import Draft
+from wfq.model.instances import UNDO
 
-_EXECUTORS = {"action": "code", "command": "code", "agent": "model"}
 _MOST_LANES = 24  # past this the lines are no help, and their cost would be quadratic
 
 
@@ -23,15 +26,7 @@ def graph(args: Namespace) -> Reply:
     mermaid = "\n".join(_mermaid(draft, connections))
     data = {
         "name": verdict.name,
-        "steps": [
-            {
-                "id": name,
-                "kind": step.kind,
-                "executor": _EXECUTORS.get(step.kind, step.kind),
-                "needs": [*step.step_needs, *step.worker_needs],
-            }
-            for name, step in draft.steps.items()
-        ],
+        "steps": [described(draft, name) for name in draft.graph_steps],
         "connections": [
             {"from": c.source, "to": c.target, "ref": c.ref, "at": c.at}
             | {"class": c.verdict, "reason": c.reason}
@@ -59,7 +54,7 @@ def _doubt(connection: Connection) -> str:
 def _drawing(draft: Draft) -> list[tuple[str, ...]]:
     """A row for each step, after those that it needs. A line runs down from each to its users."""
     order = list(
-        TopologicalSorter({n: s.step_needs for n, s in draft.steps.items()}).static_order()
+        TopologicalSorter({n: s.step_needs for n, s in draft.graph_steps.items()}).static_order()
     )
     last_user = {need: name for name in order for need in draft.steps[name].step_needs}
     lanes: list[str | None] = []
@@ -69,10 +64,21 @@ def _drawing(draft: Draft) -> list[tuple[str, ...]]:
         art = ""
         if len(lanes) <= _MOST_LANES:
             art = _draw_step(name, set(step.step_needs), lanes, last_user)
-        notes = [f"needs {', '.join(step.needs)}"] if step.needs else []
-        notes += [f"when {step.when.ref}"] if step.when else []
-        rows.append((art, name, step.kind, "; ".join(notes)))
+        rows.append((art, name, step.kind, "; ".join(_notes(draft, name))))
     return rows if len(lanes) <= _MOST_LANES else [row[1:] for row in rows]
+
+
+def _notes(draft: Draft, name: str) -> Iterator[str]:
+    step = draft.steps[name]
+    if step.needs:
+        yield f"needs {', '.join(step.needs)}"
+    yield from notes_on(draft, name)
+    if step.exit:
+        yield f"↺ back to {step.exit.rework} {exit_in_words(step)}"
+    elif last := draft.loops.innermost(name):
+        yield f"↺ reworked by {last}"
+    if undo := draft.steps.get(name + UNDO):
+        yield ", ".join([undo_in_words(undo), *undo.worker_needs, *notes_on(draft, name + UNDO)])
 
 
 def _draw_step(
@@ -105,15 +111,26 @@ def _mermaid(draft: Draft, connections: list[Connection]) -> Iterator[str]:
     nodes = {name: f"s{number}" for number, name in enumerate(draft.steps)}
     yield "flowchart TD"
     for name, step in draft.steps.items():
-        label = ", ".join([step.kind, *step.worker_needs])
-        yield f'  {nodes[name]}["{name}<br>{label}"]'
+        lines = [name, ", ".join([step.kind, *step.worker_needs]), *notes_on(draft, name)]
+        label = "<br>".join(map(_escaped, lines))
+        is_many = step.for_each is not None
+        yield f'  {nodes[name]}[["{label}"]]' if is_many else f'  {nodes[name]}["{label}"]'
     classes: dict[tuple[str, str], set[str]] = {}
     for connection in connections:
-        if connection.ref.startswith("steps."):
-            classes.setdefault((connection.source, connection.target), set()).add(
-                connection.verdict
-            )
+        if connection.ref.partition(".")[0] in ("steps", "item"):
+            pair = connection.source, connection.target
+            classes.setdefault(pair, set()).add(connection.verdict)
     for name, step in draft.steps.items():
         for need in step.step_needs:
-            label = ", ".join(sorted(classes.get((need, name), ())))
-            yield f"  {nodes[need]} -->{f'|{label}|' if label else ''} {nodes[name]}"
+            words = sorted(classes.get((need, name), ()))
+            arrow, words = ("-.->", ["undo", *words]) if name.endswith(UNDO) else ("-->", words)
+            label = f"|{', '.join(words)}|" if words else ""
+            yield f"  {nodes[need]} {arrow}{label} {nodes[name]}"
+        if step.exit:
+            label = _escaped(f"rework {exit_in_words(step)}")
+            yield f'  {nodes[name]} -.->|"{label}"| {nodes[step.exit.rework]}'
+
+
+def _escaped(text: str) -> str:
+    """As Mermaid's entity codes, so that a user's text is neither its syntax nor HTML."""
+    return re.sub(r"""[#"<>&|`%\\$]""", lambda found: f"#{ord(found[0])};", text)

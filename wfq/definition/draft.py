@@ -6,6 +6,7 @@ from functools import cached_property
 from typing import TypeVar
 
 from wfq.definition.actions import ActionManifest, ActionPackage, find_action
+from wfq.definition.connections.certainty import Certainty
 from wfq.definition.connections.neighbours import Neighbours, neighbours_in
 from wfq.definition.connections.nesting import any_of, list_of
 from wfq.definition.connections.origins import INSTANT, origins_of
@@ -78,6 +79,10 @@ class Draft:
     def loops(self) -> Loops:
         exits = ((name, step.exit) for name, step in self.steps.items())
         return Loops(self.graph, {name: each.rework for name, each in exits if each})
+
+    @cached_property
+    def certainty(self) -> Certainty:
+        return Certainty(self)
 
     @cached_property
     def actions(self) -> dict[str, ActionPackage]:

@@ -39,7 +39,7 @@ COMMANDS = (
         {
             "edit": value("EDIT", ", ".join(_STEP_EDITS), choices=_STEP_EDITS),
             **_NAME,
-            "step": value("ID|FROM", "the step, or the earlier one of two"),
+            "step": value("ID|FROM", "the step or its ID.undo, or the earlier one of two"),
             "to": value("TO", "the later step, to connect or disconnect", nargs="?"),
             "--kind": value("K", "the step's kind"),
             "--fields": value("JSON", "an object of the step's fields; null clears one"),

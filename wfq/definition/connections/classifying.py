@@ -1,7 +1,10 @@
 """The class of one reference: a part of one schema, put at a place in the value of another."""
 
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from dataclasses import replace
+from functools import reduce
+from operator import getitem
+from typing import TypeAlias
 
 from wfq.definition.connections.comparison import Comparison
 from wfq.definition.connections.containers import ENTANGLING, container_fit
@@ -11,6 +14,10 @@ from wfq.definition.connections.terms import Terms, TooIntricate, spelt_out, who
 from wfq.definition.issues import Place
 from wfq.model.references import reference_in
 from wfq.model.values import Json
+
+Found: TypeAlias = tuple[
+    list[Terms], bool
+]  # what may be at a path, and whether something always is
 
 NO_PLACE = clash("is not allowed", "is put there")
 
@@ -33,16 +40,20 @@ class Target:
 
     def fit(self, source: Json, keys: Sequence[str] = (), at: Place = ()) -> Fit:
         """How the part of the source at `keys` fits the place `at`."""
+        return self.fit_found(lambda: found_at(source, keys), at)
+
+    def fit_found(self, find: Callable[[], Found], at: Place = ()) -> Fit:
+        """`at` is as written in the mapping, so it may lead through the key `default`."""
         try:
-            return self._fit(source, keys, at)
+            return self._fit(find, at)
         except (TooIntricate, RecursionError):
             return doubt("has a schema too intricate to compare", "")
 
-    def _fit(self, source: Json, keys: Sequence[str], at: Place) -> Fit:
+    def _fit(self, find: Callable[[], Found], at: Place) -> Fit:
         wanted, alone = self._place(at)
         if not wanted:
             return NO_PLACE
-        given, promised = found_at(source, keys)
+        given, promised = find()
         if any(map(is_untyped, wanted)):
             return doubt("has no schema", "")
         if not given or any(map(is_untyped, given)):
@@ -63,17 +74,17 @@ class Target:
         """What may be wanted at the place, and whether that is all that is asked of it."""
         if at not in self._places:
             around, alone = self._place(at[:-1])
-            holders, independent = self._holders(around, at[:-1])
+            written = reduce(getitem, at[:-1], self._mapping)
+            if isinstance(reference_in(written), str):
+                return around, alone
+            holders, independent = self._holders(around, written)
             members = (holder.member(at[-1]) for holder in holders)
             wanted = [terms for terms in dict.fromkeys(members) if not forbids(terms)]
             self._places[at] = wanted, alone and independent
         return self._places[at]
 
-    def _holders(self, around: list[Terms], at: Place) -> tuple[list[Shape], bool]:
-        """The shapes that the object or list written at the place may be meant for."""
-        written = self._mapping
-        for key in at:
-            written = written[key]
+    def _holders(self, around: list[Terms], written: Json) -> tuple[list[Shape], bool]:
+        """The shapes that a written object or list may be meant for."""
         kind = "object" if isinstance(written, dict) else "array"
         shapes = [shape for terms in around for shape in shapes_of(terms) if shape.kind == kind]
         tied = any(shape.said(word) for shape in shapes for word in ENTANGLING[kind])
@@ -93,8 +104,7 @@ def schema_of(mapping: Json) -> Json:
     return {"const": mapping}
 
 
-def found_at(schema: Json, keys: Sequence[str]) -> tuple[list[Terms], bool]:
-    """What may be found at the keys, and whether something always is."""
+def found_at(schema: Json, keys: Sequence[str]) -> Found:
     found, promised = [whole(schema)], True
     for key in keys:
         shapes = [shape for terms in found for shape in shapes_of(terms)]

@@ -1,6 +1,6 @@
 """Which references give files."""
 
-from wfq.definition.connections.origins import found_in, origins_of
+from wfq.definition.connections.origins import Origin, found_in, origins_of
 from wfq.definition.connections.shapes import shapes_of
 from wfq.definition.connections.terms import TooIntricate
 from wfq.definition.draft import Draft
@@ -12,10 +12,21 @@ from wfq.model.values import Json
 def gives_a_file(draft: Draft, mapping: Json, user: str) -> bool:
     """Whether a reference or its default does. Then no other text may come in its place."""
     paths = (str(holder["$ref"]) for _, holder in references_in(mapping, ()))
-    origins = (origin for path in paths for origin in origins_of(draft, path, user))
+    return any(_is_a_file(each) for path in paths for each in origins_of(draft, path, user))
+
+
+def schemas_at(origin: Origin) -> list[Json]:
+    """Those that describe the value there."""
     try:
-        found = ([shapes_of(terms) for terms in found_in([each])[0]] for each in origins)
-        given = ([one for each in shapes for one in each if one.kind != "null"] for shapes in found)
-        return any(each and all(FORMAT in shape.said("format") for shape in each) for each in given)
+        return [term.schema for terms in found_in([origin])[0] for term in terms]
+    except (TooIntricate, RecursionError):
+        return []
+
+
+def _is_a_file(origin: Origin) -> bool:
+    try:
+        shapes = [shape for terms in found_in([origin])[0] for shape in shapes_of(terms)]
     except (TooIntricate, RecursionError):
         return False
+    values = [shape for shape in shapes if shape.kind != "null"]
+    return bool(values) and all(FORMAT in shape.said("format") for shape in values)

@@ -1,42 +1,33 @@
 """Every connection of a definition."""
 
 from collections.abc import Iterator
-from dataclasses import dataclass, field
 from weakref import WeakKeyDictionary
 
+from wfq.definition.connections.certainty import Known
 from wfq.definition.connections.classifying import Target
-from wfq.definition.connections.fit import CHECKED, Class, Fit, doubt
+from wfq.definition.connections.fit import doubt
+from wfq.definition.connections.gaps import gap_in, list_taken_for_an_item, paths_proven
+from wfq.definition.connections.inlets import Connection, Inlet, Reading, reason_for
+from wfq.definition.connections.origins import INSTANT, TRIGGER_FIELDS, Origin, origins_of
 from wfq.definition.connections.payloads import Payload, payload_of
 from wfq.definition.connections.sides import Side
 from wfq.definition.draft import Draft
-from wfq.definition.format.steps import CommandStep
-from wfq.definition.format.triggers import TRIGGER_TYPES, AfterTrigger, Trigger
-from wfq.definition.issues import Place, dotted
-from wfq.definition.mappings import references_in
-from wfq.model.references import reference_in
+from wfq.definition.format.steps import CommandStep, Step, WaitStep
+from wfq.definition.format.triggers import AfterTrigger, Trigger
+from wfq.definition.issues import Place
+from wfq.model.instances import UNDO
+from wfq.model.schema_types import TYPES
 from wfq.model.values import Json
 
-_TRIGGER_FIELDS: dict[str, Json] = {
-    **{name: {"type": "string"} for each in TRIGGER_TYPES.values() for name in each.provides},
-    "scheduled_for": {"type": "string", "format": "date-time"},
+_FIELDS: Json = {
+    "properties": {
+        "for_each": {"type": "array", "items": {"type": list(TYPES)}},
+        "argv": {"items": {"type": ["string", "number", "boolean"]}},
+        "until": INSTANT,
+        "key": {"type": ["string", "integer"]},
+    }
 }
-_ARGUMENTS: Json = {"properties": {"argv": {"items": {"type": ["string", "number", "boolean"]}}}}
 _found: "WeakKeyDictionary[Draft, list[Connection]]" = WeakKeyDictionary()
-
-
-@dataclass(frozen=True)
-class Connection:
-    source: str  # a step's id, `input`, `trigger`, or a trigger's `Payload.source`
-    target: str  # a step's id, `output` or `input`
-    ref: str
-    at: str  # the dotted place in the target's input, and "" for the whole
-    verdict: Class
-    reason: str
-    # For reporting a mismatch: where it is written, and the schemas that disagree.
-    place: Place = field(default=(), compare=False, repr=False)
-    fit: Fit = field(default=CHECKED, compare=False, repr=False)
-    giver: Side | None = field(default=None, compare=False, repr=False)
-    taker: Side | None = field(default=None, compare=False, repr=False)
 
 
 def connections_of(draft: Draft) -> list[Connection]:
@@ -44,11 +35,9 @@ def connections_of(draft: Draft) -> list[Connection]:
     if draft not in _found:
         found = list(_entries(draft))
         for name, step in draft.steps.items():
-            found += _mapped(draft, step.mapping, ("steps", name, "with"), Side("input", name))
-            if isinstance(step, CommandStep) and step.references:
-                argv = [w if isinstance(w, str) else {"$ref": w.path} for w in step.argv]
-                found += _into(draft, name, _ARGUMENTS, {"argv": argv}, ("steps", name), None)
-        found += _mapped(draft, draft.result, ("result",), Side("output"))
+            found += _of_step(draft, name, step)
+        wanted = draft.contracts[None].output
+        found += _into(draft, None, Known(), wanted, draft.result, ("result",), Side("output"))
         _found[draft] = found
     return _found[draft]
 
@@ -63,7 +52,7 @@ def _entries(draft: Draft) -> Iterator[Connection]:
             yield from _link(draft, trigger, at)
         elif payload and payload.schema is not True:
             fit = Target(wanted).fit(payload.schema)
-            which = ("payload", "", fit.verdict, _reason(fit, "payload", "input"))
+            which = ("payload", "", fit.verdict, reason_for(fit, "payload", "input"))
             place = (*at, "queue" if trigger.type == "queue" else "body")
             yield Connection(payload.source, "input", *which, place, fit, None, Side("input"))
 
@@ -75,7 +64,7 @@ def _link(draft: Draft, trigger: AfterTrigger, at: Place) -> Iterator[Connection
     fit = doubt("", f"is untyped on a {trigger.status} link")
     if trigger.status == "succeeded" and draft.findings.readable((*at, "status")):
         fit = Target(draft.contracts[None].input).fit(draft.neighbours.outline(upstream).output)
-    reason = _reason(fit, f"{upstream}'s output", "input")
+    reason = reason_for(fit, f"{upstream}'s output", "input")
     sides = Side("output", workflow=upstream), Side("input")
     yield Connection(upstream, "input", "output", "", fit.verdict, reason, place, fit, *sides)
 
@@ -83,57 +72,58 @@ def _link(draft: Draft, trigger: AfterTrigger, at: Place) -> Iterator[Connection
 def _projected(
     draft: Draft, trigger: Trigger, payload: Payload | None, start: Place
 ) -> Iterator[Connection]:
-    target = Target(draft.contracts[None].input, trigger.into)
     source = payload.source if payload else trigger.type
-    for at, holder in references_in(trigger.into, ()) if draft.findings.readable(start) else ():
-        ref = reference_in(holder)
-        match ref.split(".") if isinstance(ref, str) else []:
+
+    def read(ref: str) -> Reading:
+        match ref.split("."):
             case ["payload", *keys] if payload:
-                fit, giver = target.fit(payload.schema, keys, at), payload.giver
+                return Reading([Origin(source, payload.schema, tuple(keys), payload.giver)])
             case ["trigger", key] if key in trigger.provides:
-                fit, giver = target.fit(_TRIGGER_FIELDS[key], (), at), None
-            case _:
-                continue
-        which = (ref, dotted(at), fit.verdict, _reason(fit, ref, dotted(("input", *at))))
-        yield Connection(source, "input", *which, (*start, *at), fit, giver, Side("input"))
+                return Reading([Origin(source, TRIGGER_FIELDS[key])])
+        return Reading([])
+
+    if draft.findings.readable(start):
+        wanted = draft.contracts[None].input
+        yield from Inlet("input", wanted, trigger.into, start, Side("input"), read).connections()
 
 
-def _mapped(draft: Draft, mapping: Json, start: Place, taker: Side) -> Iterator[Connection]:
-    name = "output" if taker.step is None else taker.step
-    wanted = getattr(draft.contracts[taker.step], taker.key)
-    return _into(draft, name, wanted, mapping, start, taker)
+def _of_step(draft: Draft, name: str, step: Step) -> Iterator[Connection]:
+    at, known = ("steps", name), draft.certainty.starting(name)
+    if step.for_each is not None:
+        listing = draft.certainty.listing(name)
+        yield from _into(draft, name, listing, _FIELDS, {"for_each": step.for_each}, at)
+    if isinstance(step, WaitStep):
+        yield from _into(draft, name, known, _FIELDS, {"until": step.until, "key": step.key}, at)
+        return
+    wanted = draft.contracts[name].input
+    yield from _into(draft, name, known, wanted, step.mapping, (*at, "with"), Side("input", name))
+    if isinstance(step, CommandStep) and step.references:
+        argv = [word if isinstance(word, str) else word.mapping for word in step.argv]
+        yield from _into(draft, name, known, _FIELDS, {"argv": argv}, at)
 
 
 def _into(
-    draft: Draft, name: str, wanted: Json, mapping: Json, start: Place, taker: Side | None
+    draft: Draft,
+    user: str | None,
+    known: Known,
+    wanted: Json,
+    mapping: Json,
+    start: Place,
+    taker: Side | None = None,
 ) -> Iterator[Connection]:
-    if not draft.findings.readable(start):
-        return
-    target = Target(wanted, mapping)
-    for at, holder in references_in(mapping, ()):
-        if not isinstance(ref := reference_in(holder), str):
-            continue
-        giver: Side | None
-        match ref.split("."):
-            case ["input", *_]:
-                source, giver = "input", Side("input")
-            case ["steps", source, "output", *_] if source in draft.steps:
-                giver = Side("output", source)
-            case ["trigger", key] if key in _TRIGGER_FIELDS:
-                source, giver = "trigger", None
-            case _:
-                continue
-        schema, keys = draft.schema_at(ref) if giver else (_TRIGGER_FIELDS[key], [])
-        fit = target.fit(schema, keys, at)
-        reason = _reason(fit, ref, dotted((name, *at)))
-        place = (*start, *at)
-        yield Connection(
-            source, name, ref, dotted(at), fit.verdict, reason, place, fit, giver, taker
+    proven = paths_proven(draft, user)
+    takes_every_item = user is not None and not draft.picks_items(user.removesuffix(UNDO))
+
+    def read(ref: str) -> Reading:
+        return Reading(
+            origins_of(draft, ref, user),
+            gap_in(draft, ref, user, known),
+            is_proven=ref in proven,
+            takes_all=takes_every_item and ref.partition(".")[0] == "item",
+            is_of_a_list=list_taken_for_an_item(draft, ref, user) is not None,
         )
 
-
-def _reason(fit: Fit, source: str, target: str) -> str:
-    if fit.verdict == "checked":
-        return f"{source} always fits {target}"
-    clauses = ((target, fit.expects), (source, fit.found))
-    return ", but ".join(f"{dotted((side, *fit.path))} {said}" for side, said in clauses if said)
+    if draft.findings.readable(start):
+        yield from Inlet(
+            "output" if user is None else user, wanted, mapping, start, taker, read
+        ).connections()

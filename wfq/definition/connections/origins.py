@@ -3,9 +3,8 @@
 from dataclasses import dataclass, replace
 from typing import TYPE_CHECKING
 
-from wfq.definition.connections.classifying import EACH, found_at, schema_of
+from wfq.definition.connections.classifying import EACH, Found, found_at, schema_of
 from wfq.definition.connections.sides import Side
-from wfq.definition.connections.terms import Terms
 from wfq.definition.format.triggers import TRIGGER_TYPES
 from wfq.model.instances import UNDO
 from wfq.model.references import reference_in
@@ -32,6 +31,7 @@ class Origin:
     schema: Json
     keys: tuple[str, ...] = ()
     giver: Side | None = None  # None where the schema is wfq's own
+    is_sure: bool = True  # to have a value at all
 
 
 def origins_of(draft: "Draft", reference: str, user: str | None) -> list[Origin]:
@@ -43,15 +43,17 @@ def origins_of(draft: "Draft", reference: str, user: str | None) -> list[Origin]
             return [Origin("input", draft.contracts[None].input, tuple(keys), Side("input"))]
         case ["steps", name, "output", *keys] if name == step != user:
             return [Origin(name, draft.contracts[name].output, tuple(keys), Side("output", name))]
-        case ["steps", name, "output", *keys] | ["loop", "steps", name, "output", *keys]:
-            return [_output(draft, name, keys)] if name in draft.steps else []
+        case ["steps", name, "output", *keys] if name in draft.steps:
+            return [_output(draft, name, keys)]
+        case ["loop", "steps", name, "output", *keys] if name in draft.steps:
+            return [replace(_output(draft, name, keys), is_sure=False)]
         case ["steps", name, key] if name in draft.steps and key in _ABOUT_A_STEP:
             return [Origin(name, _ABOUT_A_STEP[key])]
         case ["trigger", key] if key in TRIGGER_FIELDS:
             return [Origin("trigger", TRIGGER_FIELDS[key])]
         case ["item", *keys] if fan_out is not None:
             listed = _within(draft, fan_out, (EACH, *keys), step)
-            return listed or [Origin("for_each", True)]
+            return [replace(each, is_sure=True) for each in listed] or [Origin("for_each", True)]
         case ["index"] if fan_out is not None:
             return [Origin("for_each", {"type": "integer", "minimum": 0})]
         case ["loop", "iteration"]:
@@ -61,10 +63,11 @@ def origins_of(draft: "Draft", reference: str, user: str | None) -> list[Origin]
     return []
 
 
-def found_in(origins: list[Origin]) -> tuple[list[Terms], bool]:
-    """What may be found at any of them, and whether something always is. Raises TooIntricate."""
+def found_in(origins: list[Origin]) -> Found:
+    """At any of them. Raises TooIntricate."""
     each = [found_at(origin.schema, origin.keys) for origin in origins]
-    return [terms for found, _ in each for terms in found], all(sure for _, sure in each)
+    promised = all(sure for _, sure in each) and all(origin.is_sure for origin in origins)
+    return [terms for found, _ in each for terms in found], promised
 
 
 def _output(draft: "Draft", name: str, keys: list[str]) -> Origin:

@@ -5,7 +5,7 @@ from functools import lru_cache
 from typing import TYPE_CHECKING, Literal
 
 from wfq.definition.actions import MANIFEST
-from wfq.definition.format.steps import ActionStep, WorkflowStep
+from wfq.definition.format.steps import ActionStep, WaitStep, WorkflowStep
 from wfq.definition.issues import Findings, Place
 from wfq.definition.phrases import as_typed
 from wfq.definition.reader import read_yaml
@@ -29,6 +29,13 @@ class Side:
         step = draft.steps[self.step] if self.step is not None else None
         package = draft.actions.get(step.uses) if isinstance(step, ActionStep) else None
         return package.name if package and package.built_in else None
+
+    def is_fixed(self, draft: "Draft") -> bool:
+        """Whether the schema is wfq's own: a built-in action's, or a timed wait's."""
+        step = draft.steps[self.step] if self.step is not None else None
+        return (
+            step.event is None if isinstance(step, WaitStep) else bool(self.built_in_action(draft))
+        )
 
     def in_words(self, draft: "Draft", within: Place | None = None) -> str:
         """Such as `rank's output schema (line 12)`, for the line of a place within it."""

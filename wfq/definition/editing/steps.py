@@ -1,25 +1,32 @@
 """Adding, changing, removing and connecting steps."""
 
+import json
+
 from wfq.definition.editing.edit import Edit
 from wfq.definition.editing.original import Data, Original
 from wfq.definition.editing.review import revised
 from wfq.definition.format.steps import STEP_KINDS
+from wfq.definition.format.undo import UNDO_KINDS
 from wfq.definition.home import Home
 from wfq.definition.phrases import choose, listed, quoted
 from wfq.model.errors import WfqError
+from wfq.model.instances import UNDO
 from wfq.model.values import Json
 
 
 def add_step(home: Home, name: str, step: str, fields: Data, base_hash: str | None = None) -> Edit:
+    """`<id>.undo` adds that step's undo, and the other operations take such an id too."""
     original, data, steps = _open(home, name, base_hash)
-    if step in steps:
+    holder, key = _place(original, steps, step)
+    if key in holder:
         raise WfqError(
             f"{original.name} already has a step {step}. Choose another id, or change it with "
             f"`wfq step set {original.name} {step}`."
         )
     if "kind" not in fields and "uses" not in fields:
-        raise WfqError(f"Give {step} a kind: {listed(STEP_KINDS, 'or')}.")
-    steps[step] = {key: value for key, value in fields.items() if value is not None}
+        kinds = STEP_KINDS if holder is steps else UNDO_KINDS
+        raise WfqError(f"Give {step} a kind: {listed(kinds, 'or')}.")
+    holder[key] = {field: value for field, value in fields.items() if value is not None}
     return revised(home, original, data)
 
 
@@ -39,8 +46,8 @@ def set_step(home: Home, name: str, step: str, fields: Data, base_hash: str | No
 
 def remove_step(home: Home, name: str, step: str, base_hash: str | None = None) -> Edit:
     original, data, steps = _open(home, name, base_hash)
-    _require(original, steps, step)
-    del steps[step]
+    holder, key = _require(original, steps, step)
+    del holder[key]
     if not steps:
         raise WfqError(f"{step} is the only step of {original.name}. Add another one first.")
     if waiting := [other for other, fields in steps.items() if step in _needs(fields)]:
@@ -53,15 +60,23 @@ def remove_step(home: Home, name: str, step: str, base_hash: str | None = None) 
 
 def connect(home: Home, name: str, first: str, then: str, base_hash: str | None = None) -> Edit:
     original, data, steps = _open(home, name, base_hash)
-    _require(original, steps, first)
-    follower = _step(original, steps, then)
+    _require_no_undo(original, steps, first, then)
+    leader, follower = _step(original, steps, first), _step(original, steps, then)
     if first not in _needs(follower):
         follower["needs"] = [*_needs(follower), first]
-    return revised(home, original, data)
+    if "for_each" not in leader or "for_each" in follower:
+        return revised(home, original, data)
+    fields = json.dumps({"for_each": {"$ref": f"steps.{first}.output"}})
+    remark = (
+        f"{first} has for_each, so {then} runs once, after all its items. To run it for each "
+        f"result: `wfq step set {original.name} {then} --fields '{fields}'`."
+    )
+    return revised(home, original, data, remark)
 
 
 def disconnect(home: Home, name: str, first: str, then: str, base_hash: str | None = None) -> Edit:
     original, data, steps = _open(home, name, base_hash)
+    _require_no_undo(original, steps, first, then)
     follower = _step(original, steps, then)
     needs = _needs(follower)
     if first not in needs:
@@ -73,6 +88,9 @@ def disconnect(home: Home, name: str, first: str, then: str, base_hash: str | No
     follower["needs"] = [need for need in needs if need != first]
     if not follower["needs"]:
         del follower["needs"]
+    if "join" in follower and all("." in str(need) for need in _needs(follower)):
+        del follower["join"]
+        return revised(home, original, data, "It needs no step now, so its `join` has gone too.")
     return revised(home, original, data)
 
 
@@ -86,14 +104,34 @@ def _open(home: Home, name: str, base_hash: str | None) -> tuple[Original, Data,
     return original, data, data["steps"]
 
 
-def _require(original: Original, steps: Data, step: str) -> None:
-    if step not in steps:
-        raise WfqError(f"{original.name} has no step {quoted(step)}. {choose(step, steps)}")
+def _place(original: Original, steps: Data, step: str) -> tuple[Data, str]:
+    """The mapping in which the step or the undo is written, and its key there."""
+    if step in steps or not step.endswith(UNDO) or "." in step.removesuffix(UNDO):
+        return steps, step
+    return _step(original, steps, step.removesuffix(UNDO)), "undo"
+
+
+def _require(original: Original, steps: Data, step: str) -> tuple[Data, str]:
+    holder, key = _place(original, steps, step)
+    if key not in holder:
+        add = f"Add it with `wfq step add {original.name} {step}`."
+        mend = choose(step, steps) if holder is steps else add
+        raise WfqError(f"{original.name} has no step {quoted(step)}. {mend}")
+    return holder, key
+
+
+def _require_no_undo(original: Original, steps: Data, *names: str) -> None:
+    for name in names:
+        if _place(original, steps, name)[0] is not steps:
+            raise WfqError(
+                f"{name} runs only when a run is reversed, so it neither needs a step nor is "
+                f"needed by one. Name {name.removesuffix(UNDO)} instead."
+            )
 
 
 def _step(original: Original, steps: Data, step: str) -> Data:
-    _require(original, steps, step)
-    fields = steps[step]
+    holder, key = _require(original, steps, step)
+    fields = holder[key]
     if not isinstance(fields, dict):
         raise WfqError(f"The step {step} is not a mapping. Remove it and add it again.")
     return fields

@@ -22,6 +22,7 @@ from wfq.definition.rules import (
     slips,
     times,
     types,
+    verdicts,
 )
 
 RULES: tuple[Callable[[Draft], None], ...] = (
@@ -43,6 +44,7 @@ RULES: tuple[Callable[[Draft], None], ...] = (
     into.references_resolve,
     types.literals_fit,
     types.connections_fit,
+    types.outputs_will_be_there,
     times.crons_parse,
     times.zones_exist,
     times.instants_parse,
@@ -74,7 +76,7 @@ RULES: tuple[Callable[[Draft], None], ...] = (
     slips.prompts_hold_no_templates,
     slips.mappings_hold_no_variables,
     slips.result_needs_no_optional_step,
-    slips.conditions_can_hold,
+    verdicts.conditions_can_hold,
     slips.secrets_reach_a_step,
     slips.action_code_parses,
     *(rule for kind in (action, agent, asking, command, human, workflow) for rule in kind.RULES),

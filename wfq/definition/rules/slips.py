@@ -6,17 +6,15 @@ import platform
 import re
 from collections.abc import Iterator
 
-from wfq.definition.connections.classifying import Target
 from wfq.definition.draft import Draft
 from wfq.definition.format.steps import CommandStep
 from wfq.definition.issues import Issue, Place, dotted
 from wfq.definition.mappings import references_in
-from wfq.definition.phrases import as_typed, quoted
+from wfq.definition.phrases import as_typed
 from wfq.definition.rules.builtin.users import TEMPLATE, written_inputs
+from wfq.model.instances import UNDO
 from wfq.model.values import Json
 
-_PATH = r"((?:input|steps|trigger)(?:\.[\w-]+)*)"
-_TEMPLATE = re.compile(rf"(?:\$\{{\{{?|\{{\{{) *{_PATH} *\}}\}}?")
 _VARIABLE = re.compile(r"\$\{*\s*(?:secrets\.|env\.)?(\w+)")
 
 
@@ -25,13 +23,14 @@ def mappings_hold_no_templates(draft: Draft) -> None:
     for name, _, written in written_inputs(draft, TEMPLATE):
         mappings["steps", name, "with"] = written | {"template": ""}
     for at, mapping in (mappings | {("result",): draft.top.result}).items():
-        for place, path in _lookalikes(mapping, at):
+        for place, path in _lookalikes(mapping, at, _paths_for(draft, at)):
             cause = f"{dotted(place)} is not a reference, so it is passed on as written."
             draft.findings.warn(place, "invalid-reference", cause, f"Write {{ $ref: {path} }}.")
     for name, step in draft.steps_of(CommandStep):
         for index, word in step.literals.items():
-            if (template := _TEMPLATE.fullmatch(word)) and "." in template[1]:
-                place = ("steps", name, "argv", index)
+            place = ("steps", name, "argv", index)
+            template = re.fullmatch(_template(_paths_for(draft, place)), word)
+            if template and ("." in template[1] or template[1] in ("item", "index")):
                 cause = f"{dotted(place)} is not a reference, so it is passed on as written."
                 mend = f"Write {{ $ref: {template[1]} }}."
                 draft.findings.warn(place, "invalid-reference", cause, mend)
@@ -40,7 +39,8 @@ def mappings_hold_no_templates(draft: Draft) -> None:
 def prompts_hold_no_templates(draft: Draft) -> None:
     for name, step in draft.steps.items():
         for key in ("prompt", "question"):
-            for place, path in _lookalikes(getattr(step, key, None), ("steps", name, key)):
+            at = ("steps", name, key)
+            for place, path in _lookalikes(getattr(step, key, None), at, _paths_for(draft, at)):
                 cause = f"{dotted(place)} is no template, so {path} is not filled in."
                 mend = "Put the value under `with`, which is shown or sent beside it."
                 draft.findings.warn(place, "invalid-reference", cause, mend)
@@ -57,27 +57,32 @@ def mappings_hold_no_variables(draft: Draft) -> None:
 
 
 def result_needs_no_optional_step(draft: Draft) -> None:
-    optional = [name for name, step in draft.steps.items() if step.when]
-    for place, holder in references_in(draft.top.result, ("result",)) if optional else ():
+    holders = list(references_in(draft.top.result, ("result",)))
+    causes = _causes_of_skips(draft) if holders else {}
+    for place, holder in holders:
         match str(holder["$ref"]).split("."):
-            case ["steps", source, *_] if source in draft.steps:
-                gates = (n for n in optional if n == source or draft.graph.follows(source, n))
-                if gate := next(gates, None):
-                    cause = f"The run fails whenever the `when` of {gate} skips {source}."
-                    mend = "If that step is optional, leave result out: it then holds what ran."
-                    draft.findings.warn((*place, "$ref"), "invalid-reference", cause, mend)
+            case ["steps", source, "output", *_] if source in causes and "default" not in holder:
+                cause = f"The run fails whenever the `when` of {causes[source]} skips {source}."
+                mend = f"Give it a default, as in {{ $ref: {holder['$ref']}, default: null }}, or "
+                mend += "leave result out: it then holds what ran."
+                draft.findings.warn((*place, "$ref"), "invalid-reference", cause, mend)
 
 
-def conditions_can_hold(draft: Draft) -> None:
-    for name, step in draft.steps.items():
-        if step.when is None or step.when.condition.test != "equals":
-            continue
-        fit = Target({"const": step.when.equals}).fit(*draft.schema_at(step.when.ref))
-        if fit.total:
-            subject = dotted((step.when.ref, *fit.path))
-            cause = f"{name} is always skipped: {subject} {fit.found}."
-            mend = f"Compare it with a value that it can have, not {quoted(step.when.equals)}."
-            draft.findings.warn(("steps", name, "when", "equals"), "type-mismatch", cause, mend)
+def _causes_of_skips(draft: Draft) -> dict[str, str]:
+    """For steps that a run can succeed without, the first `when` that skips each.
+
+    Branches with conditions of their own that meet in `join: any` are taken to cover every case.
+    """
+    causes: dict[str, str] = {}
+    for name in draft.certainty.order:
+        step = draft.steps[name]
+        gates = [causes.get(need) for need in step.step_needs]
+        is_passed_on = step.join == "all" or (step.join == "any" and len(set(gates)) == 1)
+        if is_passed_on and any(gates):
+            causes[name] = next(filter(None, gates))
+        elif step.when and not draft.picks_items(name):
+            causes[name] = name
+    return causes
 
 
 def secrets_reach_a_step(draft: Draft) -> None:
@@ -107,12 +112,25 @@ def action_code_parses(draft: Draft) -> None:
             continue  # An absent file has its own issue, and the worker names any other fault.
 
 
-def _lookalikes(mapping: Json, at: Place) -> Iterator[tuple[Place, str]]:
-    if isinstance(mapping, str) and (template := _TEMPLATE.search(mapping)):
+def _paths_for(draft: Draft, at: Place) -> str:
+    """Outside a fan-out or a loop, {{ item }} is more likely meant for another program."""
+    roots = "input|steps|trigger"
+    if at[0] == "steps" and (name := str(at[1]).removesuffix(UNDO)) in draft.steps:
+        roots += "|item|index" * (draft.steps[name].for_each is not None)
+        roots += "|loop" * (draft.loops.innermost(name) is not None)
+    return rf"((?:{roots})(?:\.[\w-]+)*)"
+
+
+def _template(paths: str) -> str:
+    return rf"(?:\$\{{\{{?|\{{\{{) *{paths} *\}}\}}?"
+
+
+def _lookalikes(mapping: Json, at: Place, paths: str) -> Iterator[tuple[Place, str]]:
+    if isinstance(mapping, str) and (template := re.search(_template(paths), mapping)):
         yield at, template[1]
     elif isinstance(mapping, dict) and mapping.keys() == {"ref"}:
-        if isinstance(mapping["ref"], str) and re.fullmatch(_PATH, mapping["ref"]):
+        if isinstance(mapping["ref"], str) and re.fullmatch(paths, mapping["ref"]):
             yield at, mapping["ref"]
     elif isinstance(mapping, dict | list):
         for key, member in mapping.items() if isinstance(mapping, dict) else enumerate(mapping):
-            yield from _lookalikes(member, (*at, key))
+            yield from _lookalikes(member, (*at, key), paths)

@@ -3,16 +3,24 @@
 from itertools import islice
 
 from wfq.definition.connections.classifying import NO_PLACE
-from wfq.definition.connections.listing import Connection, connections_of
+from wfq.definition.connections.inlets import A_LIST, Connection, reason_for
+from wfq.definition.connections.listing import connections_of
 from wfq.definition.connections.sides import Side
 from wfq.definition.draft import Draft
 from wfq.definition.issues import Place, dotted
 from wfq.definition.phrases import listed
-from wfq.model.references import substitute
+from wfq.model.instances import UNDO
+from wfq.model.references import PREVIOUS, substitute
 from wfq.model.schemas import UNKNOWN, Schema
 from wfq.model.values import Json
 
 _MOST_PER_MAPPING = 20
+_FOR_A_FIELD = {
+    "argv": "Refer to one field of it, or put it under `with`, which goes to stdin.",
+    "for_each": "Refer to a list, which may be one field of it.",
+    "until": "Refer to a string that holds an ISO time with an offset.",
+    "key": "Refer to one field of it, such as an id.",
+}
 
 
 def literals_fit(draft: Draft) -> None:
@@ -28,38 +36,82 @@ def literals_fit(draft: Draft) -> None:
 def connections_fit(draft: Draft) -> None:
     reported = {issue.path for issue in draft.findings.errors if issue.code == "type-mismatch"}
     for each in connections_of(draft):
-        if each.verdict != "mismatch":
+        # The format itself says what the default of an argument, a list or a wait may be.
+        if each.taker and each.default_fit.verdict == "mismatch" and each.fit is not NO_PLACE:
+            _report_default(draft, each, each.taker)
+        if each.fit.verdict != "mismatch":
             continue
         shown = _as_written(draft, each.place, "")[0]
         around = (dotted(shown[:depth]) for depth in range(len(shown) + 1))
         if each.fit is NO_PLACE and not reported.isdisjoint(around):
             continue  # The mapping around it does not fit, which has been said.
-        mend = f"Change {listed(_changeable(draft, each), 'or')}."
-        if each.taker is None:
-            mend = "Refer to one field of it, or put it under `with`, which goes to stdin."
-        elif each.place[0] == "triggers" and each.place[2] != "into":
-            schemas = _changeable(draft, each)[each.giver is None :]
-            mend = f"Change {listed(schemas, 'or')}, or map one to the other with `into`."
-        elif each.place[::2] == ("steps", "with") and _takes_the_whole_input(draft, each.target):
-            mend += f" With no `with`, {each.target} gets the workflow's whole input."
-        place, mend = _as_written(draft, each.place, mend)
+        place, mend = _as_written(draft, each.place, _mend(draft, each))
         # The format does not type these payloads, and the workflow's other triggers may work.
         lenient = place[::2] in (("triggers", "queue"), ("triggers", "body"))
         report = draft.findings.warn if lenient else draft.findings.error
         report(place, "type-mismatch", f"{each.reason}.", mend)
 
 
+def outputs_will_be_there(draft: Draft) -> None:
+    for each in connections_of(draft):
+        in_a_step = each.place[0] == "steps"
+        if not each.gap or each.verdict == "mismatch" or not (in_a_step or draft.top.has_result):
+            continue
+        is_null = each.ref == PREVIOUS and each.taker is not None
+        if each.ref.startswith("loop.") and not is_null:
+            continue  # The rules of scope say that it is missing.
+        state = "null" if is_null else "missing"
+        user = each.target if in_a_step else "the run"
+        cause = f"{each.ref} is {state} {each.gap.when}, and {user} then fails."
+        mend = f"Give it a default, as in {{ $ref: {each.ref}, default: … }}"
+        if in_a_step and not each.target.endswith(UNDO):
+            mend += f", or give {each.target} when: {each.gap.guard}"
+        draft.findings.warn((*each.place, "$ref"), "invalid-reference", cause, f"{mend}.")
+
+
+def _report_default(draft: Draft, each: Connection, taker: Side) -> None:
+    fit = each.default_fit
+    cause = reason_for(fit, "the default", dotted((each.target, each.at)).rstrip("."))
+    schemas = [] if taker.is_fixed(draft) else [taker.in_words(draft, fit.target)]
+    mend = f"Change {listed(['the default', *schemas], 'or')}."
+    draft.findings.error((*each.place, "default"), "type-mismatch", f"{cause}.", mend)
+
+
+def _mend(draft: Draft, each: Connection) -> str:
+    if each.fit is A_LIST:
+        return mend_for_a_list(each.source)
+    mend = f"Change {listed(_changeable(draft, each), 'or')}."
+    if each.taker is None:
+        mend = _FOR_A_FIELD[str(each.place[2])]
+    elif each.place[0] == "triggers" and each.place[2] != "into":
+        schemas = _changeable(draft, each)[each.giver is None :]
+        mend = f"Change {listed(schemas, 'or')}, or map one to the other with `into`."
+    elif each.place[::2] == ("steps", "with") and _has_no_mapping(draft, each.target):
+        given = "each item" if each.ref == "item" else "the workflow's whole input"
+        mend += f" With no `with`, {each.target} gets {given}."
+    if each.giver and each.giver.in_a_list and each.fit.source == ():
+        mend += f" {each.source} has for_each, so its output is a list."
+    return mend
+
+
+def mend_for_a_list(fan_out: str) -> str:
+    whole = f"steps.{fan_out}.output"
+    return (
+        f"{fan_out} has for_each, so its output is a list. Index it, as in {whole}.0, "
+        f"or read each item in a step with for_each: {{ $ref: {whole} }}."
+    )
+
+
 def _changeable(draft: Draft, connection: Connection) -> list[str]:
     sides = ((connection.giver, connection.fit.source), (connection.taker, connection.fit.target))
     schemas = [
-        side.in_words(draft, within)
-        for side, within in sides
-        if side and not side.built_in_action(draft)
+        side.in_words(draft, within) for side, within in sides if side and not side.is_fixed(draft)
     ]
     if len(schemas) == len(sides):
         return schemas
     if connection.giver is None:
-        return ["the reference", *schemas]
+        is_written = connection.ref.partition(".")[0] == "item"
+        return ["the items" if is_written else "the reference", *schemas]
     mapping = "the `result`" if connection.place[0] == "result" else f"{connection.target}'s `with`"
     return [mapping, *schemas]
 
@@ -85,5 +137,5 @@ def _as_written(draft: Draft, place: Place, mend: str) -> tuple[Place, str]:
     return ("output",), f"{mend} With no `result`, it is the last steps' outputs by id."
 
 
-def _takes_the_whole_input(draft: Draft, name: str) -> bool:
-    return "mapping" not in draft.steps[name].model_fields_set
+def _has_no_mapping(draft: Draft, name: str) -> bool:
+    return draft.findings.spot(("steps", name, "with")) is draft.findings.spot(("steps", name))
