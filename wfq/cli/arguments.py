@@ -3,6 +3,7 @@
 import re
 from argparse import ArgumentTypeError
 from collections.abc import Callable, Sequence
+from fractions import Fraction
 from typing import TypeVar
 
 _Number = TypeVar("_Number", int, float)
@@ -71,6 +72,14 @@ def rate(text: str) -> float:
     from wfq.model.times import parse_rate
 
     return _read(parse_rate, text)
+
+
+def share(text: str) -> float:
+    found = re.fullmatch(r"([0-9]{0,3}\.?[0-9]{1,9})(%?)", text)
+    number = float(Fraction(found[1]) / (100 if found[2] else 1)) if found else 2
+    if number > 1:
+        raise ArgumentTypeError(f"{text!r} is not a share. Write it like 0.95 or 95%")
+    return number
 
 
 def network(text: str) -> str:

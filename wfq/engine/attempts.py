@@ -84,8 +84,7 @@ def _accept(turn: Turn, instance: str, step: Step, output: bytes) -> None:
     # A person can always say no, even where the schema asks for what only a yes would give.
     declined = state.decision is not None and not state.approved
     if not declined and (misfit := step.output.misfit(value, "output")):
-        if step.gated_effects:
-            state.refused_output = output.decode()
+        state.refused_output = output.decode()
         graph.fail(turn, instance, misfit.line, misfit.detail)
         return
     successes.succeed(turn, instance, value)

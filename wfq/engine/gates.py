@@ -8,10 +8,12 @@ from wfq.engine.scope import Scope
 from wfq.model.plan import Step
 from wfq.model.runs import StepState
 
+NOT_APPROVED = "effect is not approved"
+
 
 def lack_of_approval(scope: Scope, step: Step) -> str | None:
     if step.approvers and (cause := _cause(scope, step)):
-        return f"its {' and '.join(step.gated_effects)} effect is not approved: {cause}"
+        return f"its {' and '.join(step.gated_effects)} {NOT_APPROVED}: {cause}"
     return None
 
 

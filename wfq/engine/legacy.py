@@ -79,7 +79,7 @@ def failures_acted_on(plan: Plan, run: RunState, known: Collection[str]) -> dict
             continue
         if state.capped:
             found[name] = replace(_made(run, state), capped=False)
-        elif state.idempotency_key and not state.output_digest and state.refused_output is None:
+        elif state.idempotency_key and not state.output_digest and name not in known:
             found[name] = replace(_made(run, state), error=state.error, approved=False)
     return found
 

@@ -15,6 +15,8 @@ from wfq.model.plan import Plan
 from wfq.model.runs import DEADLINE, RunState
 from wfq.model.times import format_duration
 
+BROKEN_OFF = "wfq could not go on with this run: "
+
 
 def advance(plan: Plan, run: RunState, event: Event, now: int) -> Change:
     turn = Turn(plan, run, now)
@@ -61,7 +63,7 @@ def break_off(plan: Plan | None, run: RunState, cause: str, now: int) -> Change:
         elif not state.ended:
             turn.emit(ClearTimer(graph.RETRY + instance))
             turn.edit(instance).status = "skipped"
-    message = f"wfq could not go on with this run: {cause}"
+    message = BROKEN_OFF + cause
     graph.worsen(turn, "failed", message)
     turn.alert("engine_error", message)
     ending.finish(turn)

@@ -44,7 +44,9 @@ def take_over(
     known, unknown = legacy.legacy_of(old)
     undone, maybe_undone = legacy.reversals(old)
     undone += (name for name in maybe_undone if name in decisions.rerun)
-    for name in undone:
+    # An output that missed its schema counts only where a gated effect came with it.
+    spoilt = (name for name, state in run.steps.items() if state.refused_output is not None)
+    for name in (*undone, *(n for n in spoilt if not old_plan.steps[step_of(n)].gated_effects)):
         known.pop(name, None)
     assumed = decisions.assumed(plan, known, run.id)
     undecided = {n: doubts.UNKNOWN._replace(key=run.steps[n].idempotency_key) for n in unknown}

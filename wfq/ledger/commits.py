@@ -17,7 +17,8 @@ from wfq.model.effects import (
     SetTimer,
     StartRun,
 )
-from wfq.model.events import Admitted, AttemptEnded, Event, StopRequested, TimerFired
+from wfq.model.events import Event
+from wfq.model.history import entry_of
 from wfq.model.instances import Instance
 from wfq.model.outcome import Outcome
 from wfq.model.runs import AttemptId, RunState
@@ -50,7 +51,7 @@ class Commit:
         operations = _saving(run.id, fields)
         changed = " ".join(change.steps)  # for a mirror, which then reads only those
         operations.append(
-            ("record", run.id, dump({"at": now, **_history(event), "changed": changed}))
+            ("record", run.id, dump(entry_of(run, event, change, now) | {"changed": changed}))
         )
         for effect in change.effects:
             match effect:
@@ -153,18 +154,3 @@ def _retention(finish: Finish) -> str | int:
     if finish.confidential:
         return "retention.confidential_values"
     return "retention.values" if finish.line["status"] == "succeeded" else "retention.failed_values"
-
-
-def _history(event: Event) -> dict[str, object]:
-    """An event without its output, which the step's state holds."""
-    match event:
-        case Admitted():
-            return {"event": "admitted"}
-        case StopRequested():
-            return {"event": "stop"}
-        case TimerFired():
-            return {"event": "timer", "timer": event.timer}
-        case AttemptEnded():
-            names = ("instance", "number", "fate", "worker", "claimed_at", "ended_at", "error")
-            child = {"child_run": event.child_run} if event.child_run else {}
-            return {"event": "attempt", **{name: getattr(event, name) for name in names}, **child}

@@ -105,7 +105,7 @@ class StepState:
     worker: str | None = None
     output: Json = None
     output_digest: str | None = None
-    refused_output: str | None = None  # JSON that missed its schema, after a gated effect was had
+    refused_output: str | None = None  # JSON that missed its schema
     error: str | None = None
     stderr: str | None = None
     timed_out: bool = False

@@ -68,6 +68,19 @@ COMMANDS: tuple[Command, ...] = (
         },
     ),
     Command(
+        "replay",
+        "Rebuild a run from its history, or play a workflow's runs through a changed definition",
+        "replay:replay",
+        {
+            "subject": value("RUN|WORKFLOW", "a run's id, or with --against a workflow's name"),
+            "--against": value("FILE", "the changed definition"),
+            "--since": value("T", "only the runs that ended since", type=parse.since),
+            "--threshold": value(
+                "SHARE", "how many runs must come out the same, such as 0.95 (1)", type=parse.share
+            ),
+        },
+    ),
+    Command(
         "runs",
         "List ended runs, newest first",
         "listings:runs",
