@@ -11,6 +11,7 @@ from wfq.ledger import deployments, holds, renames
 from wfq.ledger.renames import Rename
 from wfq.local import home_state
 from wfq.local.address import find_fleet
+from wfq.local.file_key_values import FileKeyValues
 from wfq.model.holds import Hold
 from wfq.model.settings import Settings
 from wfq.model.times import local_now
@@ -75,6 +76,7 @@ class FleetEffects:
         renames.record(self._renames, Rename(old, new, local_now()))
 
     def renamed(self, old: str, new: str, repointed: Sequence[str]) -> str:
+        FileKeyValues(self._settings.state_dir, old).hand_over(new)
         if self._store is None:
             return f"A fleet retires {old} when {new} is deployed to it, as a plain `wfq up` does."
         recorded, existing = renames.read_renames(self._renames), Home(self._settings.home).names()

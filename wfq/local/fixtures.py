@@ -10,6 +10,7 @@ from wfq.definition.phrases import as_typed, choose, listed, nearest, quoted
 from wfq.definition.reader import read_yaml
 from wfq.definition.source import Unreadable, read_source
 from wfq.definition.structure import report_repeats
+from wfq.local.seeds import Seed, read_seeds
 from wfq.local.subjects import Subject
 from wfq.model.runs import END_STATUSES
 from wfq.model.values import Json
@@ -25,6 +26,7 @@ class Fixture:
     input: Json
     stubs: dict[str, Json]
     expect: dict[str, Json]  # each of its `steps` as a mapping
+    memory: list[Seed] = field(default_factory=list)
 
 
 @dataclass(frozen=True)
@@ -66,7 +68,8 @@ class _Reader:
 
     def _fixture(self, data: Json, index: int) -> Fixture:
         at = ("fixtures", index)
-        fields = self._mapping(data, at, ("name", "description", "input", "steps", "expect"))
+        keys = ("name", "description", "input", "memory", "steps", "expect")
+        fields = self._mapping(data, at, keys)
         name = fields.get("name", f"fixture {index + 1}")
         if self._is(str, name, (*at, "name")):
             if name in self._names:
@@ -75,7 +78,8 @@ class _Reader:
             self._names.add(name)
         stubs = self._stubs(fields.get("steps", {}), (*at, "steps"), self._subject)
         expect = self._expect(fields.get("expect", {}), (*at, "expect"))
-        return Fixture(name, fields.get("input", {}), stubs, expect)
+        seeds = read_seeds(fields.get("memory", []), (*at, "memory"), self._subject, self._findings)
+        return Fixture(name, fields.get("input", {}), stubs, expect, seeds)
 
     def _stubs(self, data: Json, at: Place, subject: Subject) -> dict[str, Json]:
         stubs = self._by_step(data, at, subject)

@@ -15,6 +15,7 @@ from wfq.local.jobs import performing
 from wfq.local.keeping import Parked
 from wfq.local.kept_events import KeptEvents
 from wfq.local.local_run import LocalRun
+from wfq.local.memories import Memories
 from wfq.local.pinning import ROOT, human_step, pinned, step_that
 from wfq.local.slots import FileSlots
 from wfq.local.spending import Spending
@@ -63,7 +64,7 @@ def start_in_process(
     record_abandoned(settings.ledger)
     if listening:
         KeptEvents(store, config).sweep()
-    supplies = Supplies(config, settings.state_dir, Spending(store))
+    supplies = Supplies(config, Memories(settings.state_dir), Spending(store))
     supplies.spending.admit(plan)
     slots = FileSlots(settings.ledger.with_name("slots"))
     performer = partial(_with_executors, valid_draft(verdict).home, supplies)

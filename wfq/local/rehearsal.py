@@ -11,6 +11,7 @@ from wfq.local.driver import Driver
 from wfq.local.family import Family
 from wfq.local.jobs import Execute, job_of, scratch_folder
 from wfq.local.keeping import Keeping
+from wfq.local.memories import Memories
 from wfq.local.pinning import ROOT
 from wfq.local.spending import Spending
 from wfq.local.subjects import Subject
@@ -39,6 +40,7 @@ class Rehearsal:
     inputs: dict[str, Json] = field(default_factory=dict)  # what each step was given
     unstubbed: dict[Path, str] = field(default_factory=dict)  # a sentence for each
     misfits: dict[Path, str] = field(default_factory=dict)  # likewise, for stubs
+    memories: Memories = field(default_factory=Memories)
 
     def run(self, value: Json) -> Report:
         origin = origin_of(self.subject.plan.name, ROOT, None, "manual", local_now())
@@ -50,8 +52,7 @@ class Rehearsal:
         driver = Driver(Keeping(run.id, family), skip_waits=True)
         driver.admit()
         with scratch_folder() as scratch:
-            # So `kv` starts empty, and goes with the fixture.
-            supplies = Supplies(self.subject.config, scratch / "state", Spending(MemoryStore()))
+            supplies = Supplies(self.subject.config, self.memories, Spending(MemoryStore()))
 
             def really(work: Work, cancel: Cancel) -> Outcome:
                 job = job_of(self.subject.home, work, scratch, supplies.provide(work))

@@ -23,6 +23,7 @@ from wfq.local.host_functions import Action, manifest_of
 from wfq.local.host_loop import HostLoop
 from wfq.local.jobs import performing
 from wfq.local.local_run import LocalRun
+from wfq.local.memories import memories_for
 from wfq.local.obstacles import obstacle
 from wfq.local.parking import Parking
 from wfq.local.pinning import ROOT, human_step, step_that
@@ -87,10 +88,9 @@ class Runner:
             host_loop = stack.enter_context(closing(HostLoop(loop)))
             executors = stack.enter_context(closing(HostExecutors(dict(actions), host_loop)))
 
-            usual = store.ledger.parent if isinstance(store, FileStore) else scratch / ".wfq"
-            folder = Path(state_dir or usual).expanduser().absolute()
+            memories = memories_for(store, state_dir)
             clients = map(host_loop.bind, (model_client, judgment_client))
-            self._supplies = Supplies(config, folder, Spending(store), *clients)
+            self._supplies = Supplies(config, memories, Spending(store), *clients)
             performer = partial(performing, self._home, executors.run, self._supplies.provide)
             obstacles = partial(obstacle, self._home, config)
             self._carrier = Carrier(store, MemorySlots(), config, performer, self._hooks, obstacles)
@@ -123,6 +123,7 @@ class Runner:
             raise Refused("paused", f"{plan.name} is paused. Remove its `enabled: false`.")
         run = new_run(plan, {} if input is None else input, key, trigger)
         self._supplies.spending.admit(plan)
+        self._supplies.memories.admit(manifests.values())
         with self._lock:
             if self._closed:
                 raise WfqError("This Runner has been closed.")

@@ -10,7 +10,7 @@ from wfq.local.in_process import valid_draft
 from wfq.local.pinning import pinned
 from wfq.model.bundle import Manifest
 from wfq.model.config import Config
-from wfq.model.kinds.action import Action
+from wfq.model.kinds.action import Action, is_of_memory
 from wfq.model.kinds.wait import event_of
 from wfq.model.kinds.workflow import Child
 from wfq.model.plan import Plan, Step
@@ -59,4 +59,6 @@ def _subject(verdict: Verdict, config: Config, known: dict[str, Subject]) -> Sub
     paths = (issue.path.split(".") for issue in verdict.unrunnable)
     unrunnable = frozenset(".".join(path[1:-1]) for path in paths if path[0] == "steps")
     writers = frozenset(n for n, step in draft.steps.items() if "write" in draft.effects_of(step))
+    # A test's memory is its own.
+    writers -= {n for n, step in plan.steps.items() if is_of_memory(step.work)}
     return Subject(home, config, plan, unrunnable, children, writers)

@@ -1,9 +1,8 @@
 """The provisions of jobs that run in this process."""
 
 from dataclasses import dataclass
-from pathlib import Path
 
-from wfq.local.file_key_values import FileKeyValues
+from wfq.local.memories import Memories
 from wfq.local.spending import RunBudget, Spending
 from wfq.local.work import Work
 from wfq.model.config import Config
@@ -14,7 +13,7 @@ from wfq.steps.provisions import Provisions
 @dataclass(frozen=True)
 class Supplies:
     config: Config
-    folder: Path  # of the `kv` store
+    memories: Memories
     spending: Spending
     model_client: ModelClient | None = None
     judgment_client: JudgmentClient | None = None
@@ -22,7 +21,7 @@ class Supplies:
     def provide(self, work: Work) -> Provisions:
         return Provisions(
             config=lambda: self.config,
-            key_values=FileKeyValues(self.folder, work.plan.name),
+            key_values=self.memories.of(work.plan.name),
             budget=RunBudget(self.spending, work.lineage),
             model_client=self.model_client,
             judgment_client=self.judgment_client,

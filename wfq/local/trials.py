@@ -24,6 +24,8 @@ def try_fixture(
     subject: Subject, fixture: Fixture, execute: Execute, *, read_only: bool = False
 ) -> Trial:
     rehearsal = Rehearsal(execute, subject, fixture.stubs, read_only)
+    for seed in fixture.memory:
+        seed.sow(rehearsal.memories)
     report = rehearsal.run(fixture.input)
     expect = fixture.expect
     failing = {name for name, step in expect["steps"].items() if step.get("status") == "failed"}

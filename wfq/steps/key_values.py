@@ -27,6 +27,7 @@ MAX_TABLES = 10_000
 MAX_KEY_BYTES = 1024
 MAX_VALUE_BYTES = 256 * 1024
 FOR_EVER, AS_IT_WAS = 0, -1  # in place of a ttl
+_FEWEST_WRITES = 1000  # from one pruning to the next
 
 
 class Place(NamedTuple):
@@ -57,6 +58,7 @@ class KeyValues:
     def __init__(self) -> None:
         self._lock = threading.Lock()
         self._tables: defaultdict[str, dict[str, _Entry]] = defaultdict(dict)
+        self._writes_to_pruning = _FEWEST_WRITES
 
     def read(self, places: Sequence[Place]) -> tuple[int, list[bytes | None]]:
         """The store's time, and what each place holds."""
@@ -82,6 +84,9 @@ class KeyValues:
                 else:
                     expiry = expiry_of(each, held and held.expiry)
                     self._tables[table][key] = _Entry(each.data, expiry, each.seen)
+            self._writes_to_pruning -= 1
+            if not self._writes_to_pruning:
+                self._prune()
             return True
 
     def entries(self, table: str, most: int, before: int | None = None) -> list[tuple[str, bytes]]:
@@ -118,6 +123,7 @@ class KeyValues:
             self._tables[name] = {key: held for key, held in table.items() if held.expiry > now}
             if not self._tables[name]:
                 del self._tables[name]
+        self._writes_to_pruning = _FEWEST_WRITES + sum(map(len, self._tables.values()))
 
 
 def expiry_of(write: Write, before: float | None) -> float:

@@ -14,6 +14,7 @@ from wfq.definition.rules import (
     links,
     lookups,
     loops,
+    memory,
     needs,
     policy,
     principal,
@@ -83,4 +84,5 @@ RULES: tuple[Callable[[Draft], None], ...] = (
     *wait.RULES,
     *artifacts.RULES,
     *builtin.RULES,
+    *memory.RULES,
 )

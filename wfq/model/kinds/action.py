@@ -49,3 +49,7 @@ class Action:
 
     def lane_for(self, tier: str | None = None) -> str:
         return self.lane or _LANES_BY_TIER[tier or "low"]
+
+
+def is_of_memory(work: object) -> bool:
+    return isinstance(work, Action) and work.runtime == "memory"

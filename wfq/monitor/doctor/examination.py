@@ -15,6 +15,7 @@ from wfq.monitor.doctor import (
     memory,
     queues,
     records,
+    remembered,
     server,
     services,
     trust,
@@ -37,7 +38,7 @@ OF_REDIS: tuple[Check, ...] = (
 )
 # These run scripts, which a Redis that takes no writes refuses.
 OF_A_FLEET: tuple[Check, ...] = (
-    memory.forecast,
+    *(memory.forecast, remembered.remembered),
     *(services.coordinators, services.clocks, services.workers, services.versions),
     *(work.inboxes, work.triggers, work.timezone, work.waiting_steps, work.unknown_steps),
     *(work.unrecovered, work.pauses, holding.holds, holding.windows),
