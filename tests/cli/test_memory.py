@@ -69,19 +69,21 @@ def test_each_fixture_has_a_memory_of_its_own(here, offline):
     assert number(here) == 2
 
 
-def test_the_feed_that_is_shown_tells_only_of_what_is_new(here, offline):
-    offline.write("new-posts.workflow.yaml", NEW_POSTS)
-    body = {"items": [{"id": id, "title": id} for id in "ab"]}
-    reply = {"status": 200, "headers": {}, "body": body}
-    told = {"delivered": 1, "failed": 0}
-    fixture = {
-        "memory": [{"sync.record": {"id": "a"}}],
-        "steps": {"feed": {"output": reply}, "tell": {"output": told}},
-        "expect": {"steps": {"tell": {"output": [None, told]}, "record": "succeeded"}},
+def test_the_feed_that_is_shown_tells_of_each_item_once():
+    feeds, told = iter(("ab", "abc", "", "ca")), []
+
+    def fetch(input, ctx):
+        return {"body": {"items": [{"id": id, "title": id} for id in next(feeds)]}}
+
+    actions = {
+        "A_FETCH_URL": wfq.Action(fetch, side_effects=["read"]),
+        "A_TELL": wfq.Action(lambda input, ctx: told.append(input["body"]), side_effects=["outbound"]),
     }
-    offline.write("new-posts.fixtures.yaml", json.dumps({"fixtures": [fixture]}))
-    status, reply = here("test new-posts")
-    assert status == 0, reply
+    texts = {"new-posts": NEW_POSTS.replace("A_NOTIFY_OWNER", "A_TELL")}
+    with wfq.Runner(store=wfq.MemoryStore(), alert=print, definitions=texts, actions=actions) as it:
+        for _ in range(4):
+            it.start("new-posts").result(60)
+    assert sorted(told) == ["a", "b", "c"]
 
 
 @pytest.mark.parametrize(

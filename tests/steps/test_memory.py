@@ -3,6 +3,7 @@
 import json
 import uuid
 from concurrent.futures import ThreadPoolExecutor
+from contextlib import nullcontext
 from dataclasses import replace
 from pathlib import Path
 
@@ -77,6 +78,13 @@ def test_a_value_comes_back_exactly_and_kv_has_the_same_keys(do):
     assert do("store.increment", key=7, by=-BIG * 2) == {"value": -BIG}
 
 
+def test_a_counter_is_exact_at_any_size(do):
+    total = 0
+    for by in (1, -1, -7, 10**15 - 1, 10**15 - 1, 2**53, 1, -(2**53), -(2 * 10**15), 1):
+        total += by
+        assert do("store.increment", key="n", by=by) == {"value": total}
+
+
 def test_names_that_look_alike_are_apart(do):
     names = ["a", ["a"], ["a", "b"], ["a:b"], "a:b", 'a":b', "watermarks", "a\n", "*"]
     for number, name in enumerate(names):
@@ -129,10 +137,7 @@ def test_a_lost_reply_counts_once(do, monkeypatch):
 
 
 def test_workers_that_race_lose_no_count_and_add_none(do, monkeypatch):
-    class Apart:  # as on machines of their own
-        __enter__ = __exit__ = lambda *_: None
-
-    monkeypatch.setattr("wfq.steps.memory.changes._TURNS", [Apart()])
+    monkeypatch.setattr("wfq.steps.memory.store._COUNTING", nullcontext())  # as in processes
     with ThreadPoolExecutor(6) as threads:
         found = list(threads.map(lambda n: do("store.increment", f"k{n // 2}", key="n"), range(24)))
     assert found[::2] == found[1::2]

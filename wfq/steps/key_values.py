@@ -89,6 +89,10 @@ class KeyValues:
                 self._prune()
             return True
 
+    def add(self, key: str, by: int, receipt: str) -> int | None:
+        """A short cut for a counter that many workers race for: its sum, or None to do without."""
+        return None
+
     def entries(self, table: str, most: int, before: int | None = None) -> list[tuple[str, bytes]]:
         """Some of a table's keys with their data: any, or those seen longest before an instant."""
         with self._lock:

@@ -34,6 +34,10 @@ class FleetKeyValues(KeyValues):
             raise refusal
         return bool(verdict == b"written")
 
+    def add(self, key: str, by: int, receipt: str) -> int | None:
+        total = self._store.run("add_to_key_value", self._workflow, key, by, receipt, self.receipt_ms)
+        return None if total is None else int(total)
+
     def entries(self, table: str, most: int, before: int | None = None) -> list[tuple[str, bytes]]:
         terms = (self._workflow, table, most, "" if before is None else before)
         while (found := self._store.run("list_key_values", *terms)) is None:

@@ -65,6 +65,10 @@ def tools_exist(draft: Draft) -> None:
         if len(tool) > LONGEST_NAME:
             cause = f"Providers take a tool's name of at most {LONGEST_NAME} characters."
             findings.error(place, "invalid-value", cause, "Give the action a shorter one.")
+        elif "." in tool and is_built_in(tool):
+            cause = f"{tool} cannot be a tool, since providers take no dot in a tool's name."
+            mend = "Make it a step of its own, or write an action that requires kv."
+            findings.error(place, "unknown-tool", cause, mend)
         elif (package := draft.actions.get(tool)) is None:
             mend = f"Use {listed((*FILE_TOOLS, 'the name of an action'), 'or')}."
             mend = _ELSEWHERE.get(tool.partition("(")[0].lower()) or findings.suggest(

@@ -3,21 +3,13 @@
 from collections.abc import Callable
 
 from wfq.definition.draft import Draft
-from wfq.definition.format.steps import ActionStep, AgentStep
-from wfq.definition.rules.builtin.users import actions_named, is_spelt
+from wfq.definition.format.steps import ActionStep
+from wfq.definition.rules.builtin.users import is_spelt
 from wfq.model.times import parse_duration, parse_instant
 
 
 def _is_of_memory(draft: Draft, action: str) -> bool:
     return (package := draft.actions.get(action)) is not None and package.runtime == "memory"
-
-
-def _no_agent_has_memory_as_a_tool(draft: Draft) -> None:
-    for place, step, action in actions_named(draft):
-        if isinstance(step, AgentStep) and _is_of_memory(draft, action):
-            cause = f"{action} cannot be a tool, since providers take no dot in a tool's name."
-            mend = "Make it a step of its own, or write an action that requires kv."
-            draft.findings.error(place, "invalid-value", cause, mend)
 
 
 def _times_can_be_read(draft: Draft) -> None:
@@ -43,4 +35,4 @@ def _reading(parse: Callable[[str], int], text: str) -> int | None:
         return None
 
 
-RULES: tuple[Callable[[Draft], None], ...] = (_no_agent_has_memory_as_a_tool, _times_can_be_read)
+RULES: tuple[Callable[[Draft], None], ...] = (_times_can_be_read,)

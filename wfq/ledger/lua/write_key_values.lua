@@ -39,11 +39,7 @@ end
 
 local function write(name, key, data, ttl, seen)
   local entry, index, sightings = entry_of(name, key), named('kv-keys', name), named('kv-seen', name)
-  if name == RECEIPTS then
-    -- A run can be retried for one such period from its end, and is allowed another to reach it.
-    local retried_for = math.max(setting('retention.values'), setting('retention.failed_values'))
-    return call('SET', entry, data, 'PX', math.max(ttl, 2 * retried_for))
-  end
+  if name == RECEIPTS then return keep_receipt(key, data, ttl) end
   prune_table(name, PRUNED_AT_ONCE)
   prune(tables, PRUNED_AT_ONCE)
   if data == '' then

@@ -6,7 +6,6 @@ A receipt outlives a confidential run's values, so it holds none of them but a c
 """
 
 import json
-import threading
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass
 from typing import Any
@@ -21,9 +20,6 @@ Decide = Callable[..., tuple[Json, list[Write]]]
 
 _LONGEST_TTL = 10**13
 
-# Threads that race for one entry would each try again for every one that won.
-_TURNS = [threading.Lock() for _ in range(64)]
-
 
 @dataclass(frozen=True)
 class Memory:
@@ -34,17 +30,16 @@ class Memory:
         """`decide` takes the time and each place's data, and gives an answer and the writes."""
         receipts = [Place(RECEIPTS, self.idempotency_key)] if once else []
         life = self.store.receipt_ms
-        with _TURNS[hash(places[-1]) % len(_TURNS)]:
-            while True:
-                now, found = self.store.read([*places, *receipts])
-                if once and (earlier := found.pop()):
-                    # Its run goes on, and so may be retried for longer.
-                    self.store.write([Write(receipts[0], earlier, ..., life)])
-                    return json.loads(earlier)
-                answer, writes = decide(now, *found)
-                receipt = [Write(place, dump(answer), None, life) for place in receipts]
-                if not writes or self.store.write(writes + receipt):
-                    return answer
+        while True:
+            now, found = self.store.read([*places, *receipts])
+            if once and (earlier := found.pop()):
+                # Its run goes on, and so may be retried for longer.
+                self.store.write([Write(receipts[0], earlier, ..., life)])
+                return json.loads(earlier)
+            answer, writes = decide(now, *found)
+            receipt = [Write(place, dump(answer), None, life) for place in receipts]
+            if not writes or self.store.write(writes + receipt):
+                return answer
 
 
 def name_of(written: Json, noun: str) -> str:

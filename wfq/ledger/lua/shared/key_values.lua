@@ -29,3 +29,9 @@ local function prune_table(name, most)
   if expired[1] then call('ZREM', named('kv-seen', name), unpack(expired)) end
   return #expired
 end
+
+-- A run can be retried for one such period from its end, and is allowed another to reach it.
+local function keep_receipt(key, data, least_life)
+  local retried_for = math.max(setting('retention.values'), setting('retention.failed_values'))
+  call('SET', entry_of(RECEIPTS, key), data, 'PX', math.max(least_life, 2 * retried_for))
+end
