@@ -77,7 +77,9 @@ def test_the_feed_that_is_shown_tells_of_each_item_once():
 
     actions = {
         "A_FETCH_URL": wfq.Action(fetch, side_effects=["read"]),
-        "A_TELL": wfq.Action(lambda input, ctx: told.append(input["body"]), side_effects=["outbound"]),
+        "A_TELL": wfq.Action(
+            lambda input, ctx: told.append(input["body"]), side_effects=["outbound"]
+        ),
     }
     texts = {"new-posts": NEW_POSTS.replace("A_NOTIFY_OWNER", "A_TELL")}
     with wfq.Runner(store=wfq.MemoryStore(), alert=print, definitions=texts, actions=actions) as it:

@@ -35,7 +35,9 @@ class FleetKeyValues(KeyValues):
         return bool(verdict == b"written")
 
     def add(self, key: str, by: int, receipt: str) -> int | None:
-        total = self._store.run("add_to_key_value", self._workflow, key, by, receipt, self.receipt_ms)
+        total = self._store.run(
+            "add_to_key_value", self._workflow, key, by, receipt, self.receipt_ms
+        )
         return None if total is None else int(total)
 
     def entries(self, table: str, most: int, before: int | None = None) -> list[tuple[str, bytes]]:
