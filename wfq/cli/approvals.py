@@ -3,6 +3,7 @@
 import json
 import shlex
 from argparse import Namespace
+from collections import Counter
 from textwrap import indent
 
 from wfq.cli.arguments import UsageError
@@ -18,7 +19,9 @@ from wfq.ledger.approvals import count
 from wfq.ledger.bundles import Bundles
 from wfq.ledger.store import Store
 from wfq.model.decisions import Answer, this_user
-from wfq.model.errors import WfqError
+from wfq.model.errors import Refused, WfqError
+from wfq.model.instances import whole_of
+from wfq.model.typed_names import some_of
 
 
 def approvals(args: Namespace) -> Reply:
@@ -34,6 +37,7 @@ def approvals(args: Namespace) -> Reply:
         if args.workflow and not total:
             _check_known(store, args.workflow)
     parts = list(map(_describe, rows)) or [f"Nothing{' more' * bool(total)} waits for a person."]
+    parts += _together(rows) if args.run else []
     if after is not None:
         only = ["--workflow", args.workflow] if args.workflow else []
         more = shlex.join(["wfq", "approvals", *only, "--after", str(after)])
@@ -54,15 +58,35 @@ def _decide(args: Namespace, approved: bool) -> Reply:
     answer = Answer(approved, this_user() if args.by is None else args.by, args.note, output)
     store = connect(args)
     run_id = runs.find(store, args.run)
-    decision = approving.decide(store, Bundles(store), run_id, args.step, answer)
-    short = run_id[:8]
-    done = f"{'Approved' if approved else 'Declined'} {args.step} of run {short}"
+    decider, short = approving.Decider(store, Bundles(store)), run_id[:8]
+    if args.all:
+        decided = decider.decide_all(run_id, args.step, answer)
+        data: dict[str, object] = {"step": args.step, "decisions": decided}
+    else:
+        try:
+            step, decision = decider.decide(run_id, args.step, answer)
+        except Refused as refusal:
+            if refusal.reason != "ambiguous":
+                raise
+            mend = f"`wfq approvals {short}` shows them, and --all decides them all."
+            raise Refused("ambiguous", f"{refusal} {mend}") from None
+        decided, data = {step: decision}, {"step": step, "decision": decision}
+    done = f"{'Approved' if approved else 'Declined'} {some_of(list(decided))} of run {short}"
     idle = not members.living(store, "coordinator")
     return Reply(
-        {"run_id": run_id, "step": args.step, "decision": decision},
-        f"{done}, as {decision['by']}. `wfq wait {short}` follows the run.",
+        {"run_id": run_id, **data},
+        f"{done}, as {next(iter(decided.values()))['by']}. `wfq wait {short}` follows the run.",
         aside="No coordinator is alive, so the run goes on once one is." * idle,
     )
+
+
+def _together(rows: list[Approval]) -> list[str]:
+    wholes = Counter((row["run_id"][:8], whole_of(row["step"])) for row in rows)
+    return [
+        f"For all {count:,} items of {whole} at once: wfq approve {short} {whole} --all"
+        for (short, whole), count in wholes.items()
+        if count > 1
+    ]
 
 
 def _check_known(store: Store, workflow: str) -> None:

@@ -17,6 +17,8 @@ from wfq.local.address import find_fleet
 from wfq.model.artifacts import SCHEME, Artifact, artifacts_in
 from wfq.model.errors import WfqError
 from wfq.model.settings import Settings
+from wfq.model.step_reports import key_of, steps_under
+from wfq.model.typed_names import some_of
 
 
 def upload(args: Namespace) -> Reply:
@@ -66,14 +68,15 @@ def _of_run(args: Namespace) -> list[Artifact]:
         )
     store = open_store(address)
     run_id = runs.find(store, args.source)
-    report = report_on(store, Bundles(store), run_id)
-    steps = report["steps"]
-    if args.step and args.step not in steps:
-        raise WfqError(f"Run {run_id[:8]} has no step {args.step!r}. It has {', '.join(steps)}.")
-    if found := list(artifacts_in((steps[args.step] if args.step else report)["output"])):
+    report = report_on(store, Bundles(store), run_id, items=bool(args.step))
+    steps, source = report["steps"], report
+    if args.step:
+        meant = steps_under(report, args.step)
+        source = meant.get(key_of(steps, args.step)) or next(iter(meant.values()))
+    if found := list(artifacts_in(source["output"])):
         return list(dict.fromkeys(found))
     if having := [name for name, step in steps.items() if any(artifacts_in(step["output"]))]:
-        mend = f"Name a step that gave one: {', '.join(having)}."
+        mend = f"Name a step that gave one: {some_of(having)}."
     else:
         mend = "No step has given one, or the run's values are confidential or have expired."
     subject = f"The output of {args.step}" if args.step else f"The result of run {run_id[:8]}"

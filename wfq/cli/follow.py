@@ -2,6 +2,7 @@
 
 import signal
 from argparse import Namespace
+from textwrap import indent
 
 from wfq.cli.connection import open_store
 from wfq.cli.kin import kin_of
@@ -14,6 +15,7 @@ from wfq.local.address import find_fleet
 from wfq.local.elsewhere import RunElsewhere
 from wfq.model.errors import UnknownRun
 from wfq.model.settings import Settings
+from wfq.model.step_reports import Report, key_of, steps_under
 
 _STOP_SECONDS = 10
 
@@ -23,8 +25,11 @@ def wait(args: Namespace) -> Reply:
 
 
 def inspect(args: Namespace) -> Reply:
-    report = _run(args).inspect()
-    parts = [describe(report), failures(report), kin_of(report)]
+    whole = args.items or args.step is not None
+    report = _run(args).inspect(items=whole)
+    if args.step is not None and report["steps"]:  # Another process's in-process run shows none.
+        return _some_steps(report | {"steps": steps_under(report, args.step)}, args.step)
+    parts = [describe(report, whole=whole), failures(report), kin_of(report)]
     if not report["values_shown"]:
         parts.append("Its values are not shown: they are confidential, or no fleet has them.")
     elif report["success"]:
@@ -34,11 +39,25 @@ def inspect(args: Namespace) -> Reply:
     return Reply(report, "\n".join(filter(None, parts)))
 
 
+def _some_steps(report: Report, typed: str) -> Reply:
+    """With the values of the one that was named, unless that is a fan-out."""
+    steps = report["steps"]
+    parts = [describe(report, whole=True), kin_of(report)]
+    step = steps.get(key_of(steps, typed)) or next(iter(steps.values()))
+    if step["stderr"]:
+        parts.append(f"Its stderr:\n{indent(step['stderr'].rstrip(), '  ')}")
+    if step["status"] == "succeeded" and report["values_shown"] and "items" not in step:
+        parts.append(pretty(step["output"]))
+    return Reply(report, "\n".join(filter(None, parts)))
+
+
 def stop(args: Namespace) -> Reply:
     run = _run(args)
     asked = run.stop()
     ended = run.has_ended(_STOP_SECONDS)
     report = run.inspect()
+    if not ended and report["undo"]:
+        return Reply(report, f"Run {run.id} is being undone, which nothing interrupts.")
     if not ended:
         return Reply(report, f"Run {run.id} has been asked to stop, and has not yet heard.")
     if not asked or report["status"] != "stopped":

@@ -22,6 +22,8 @@ from wfq.model.runs import RETRY_STATUSES
 from wfq.model.settings import Settings
 from wfq.model.times import parse_instant
 
+_UNDONE = {"succeeded": ", undone", "failed": ", undo failed"}
+
 
 def runs(args: Namespace) -> Reply:
     if args.active + args.skipped + bool(args.status) > 1:
@@ -61,7 +63,7 @@ def _ended(args: Namespace) -> Reply:
         (
             line["run_id"][:8],
             line["workflow"],
-            line["status"],
+            _status(line),
             line["trigger"],
             line["finished_at"],
             elapsed(parse_instant(line["finished_at"]) - parse_instant(line["started_at"])),
@@ -78,13 +80,17 @@ def _ended(args: Namespace) -> Reply:
 
 def _unrecovered(found: list[LedgerLine], more: bool, aside: str) -> Reply:
     rows = [
-        (line["run_id"][:8], line["workflow"], line["status"], line["finished_at"], line["error"])
+        (line["run_id"][:8], line["workflow"], _status(line), line["finished_at"], line["error"])
         for line in found
     ]
     text = table(rows, ("RUN", "WORKFLOW", "STATUS", "ENDED", "")) if rows else "None is left."
     if more:
         aside = f"{aside}\nThere are more than these {len(found)}. Raise --limit.".lstrip()
     return Reply({"runs": found}, text, aside=aside)
+
+
+def _status(line: LedgerLine) -> str:
+    return line["status"] + _UNDONE.get(str(line.get("undo")), "")
 
 
 def _ledger(args: Namespace) -> tuple[Store | None, Iterator[LedgerLine], str]:
@@ -127,6 +133,8 @@ def _active(args: Namespace) -> Reply:
 def _state(run: Mapping[str, Any], usual: str) -> str:
     if run.get("start_at"):
         return f"delayed to {run['start_at']}"
+    if run.get("undo"):
+        return "undoing"
     return "held" if run.get("held_by") else usual
 
 

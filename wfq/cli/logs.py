@@ -17,6 +17,8 @@ from wfq.local.elsewhere import RunElsewhere
 from wfq.model.errors import FleetUnavailable, UnknownRun
 from wfq.model.settings import Settings
 
+_MOST_LEADS = 20
+
 
 def logs(args: Namespace) -> Reply:
     try:
@@ -40,6 +42,8 @@ def _print(source: RunLog, step: str | None, follow: bool) -> Reply:
         f"Step {name} is a child run. Its log is `wfq logs {run[:8]}`."
         for name, run in source.children().items()
     ]
+    if len(leads) > _MOST_LEADS:
+        leads[_MOST_LEADS:] = [f"So are {len(leads) - _MOST_LEADS:,} more. --json has them all."]
     remark = _remark(log, step, lines.is_empty and not leads)
     return Reply({}, aside="\n".join(filter(None, (remark, *leads))))
 

@@ -1,15 +1,19 @@
 """A run's steps for a person: a live table on a terminal, and a line for each change elsewhere."""
 
-import json
 import sys
+from collections import Counter
 from collections.abc import Iterator
 from contextlib import contextmanager
+from itertools import starmap
 from textwrap import indent
 from typing import TYPE_CHECKING, Protocol
 
-from wfq.cli.output import elapsed, plural, printable, say, table
-from wfq.model.reports import Report
-from wfq.model.times import local_now, parse_instant
+from wfq.cli.output import elapsed, printable, say, table
+from wfq.cli.step_rows import FEW, abridged, row_of
+from wfq.model.instances import UNDO, Instance, step_of
+from wfq.model.reports import Report, causes_of, undoing_of
+from wfq.model.step_reports import id_in, instance_at
+from wfq.model.times import parse_instant
 
 if TYPE_CHECKING:
     from rich.live import Live
@@ -22,6 +26,8 @@ _MARKS = {
     "waiting": ("…", "yellow"),
     "unknown": ("?", "yellow"),
 }
+_UNDONE = {"succeeded": ", and was undone", "failed": ", and was not wholly undone"}
+_COUNTS = ("item_counts", "undo_counts")
 
 
 class View(Protocol):
@@ -47,6 +53,9 @@ def headline(report: Report) -> str:
     if report["finished_at"]:
         took = parse_instant(report["finished_at"]) - parse_instant(report["started_at"])
         line += f" {'in' if report['success'] else 'after'} {elapsed(took)}"
+        line += _UNDONE.get(report.get("undo", ""), "")
+    elif report.get("undo"):
+        line = f"{report['workflow']} is being undone"
     elif report["waiting_for"] and report["status"] == "waiting":
         line = f"{report['workflow']} is waiting for {report['waiting_for']}"
     elif report["waiting_for"]:
@@ -55,75 +64,70 @@ def headline(report: Report) -> str:
     return f"{line} (run {report['run_id']}{continues})"
 
 
-def describe(report: Report) -> str:
-    rows = [(name, s["status"], _took(s), _remark(s)) for name, s in report["steps"].items()]
-    return f"{headline(report)}\n{table(rows, indent='  ')}"
+def describe(report: Report, *, whole: bool = False) -> str:
+    steps = report["steps"] if whole else abridged(report["steps"])
+    parts = [headline(report), table(starmap(row_of, steps.items()), indent="  ")]
+    fanned = (name for name, step in steps.items() if step.get("items") and not whole)
+    if longer := [*fanned, *(name for name in report["steps"] if name not in steps)]:
+        command = f"wfq inspect {report['run_id'][:8]} {id_in(longer[0])}"
+        parts.append(f"For all of a step's items and iterations, name it: {command}")
+    return "\n".join(parts)
 
 
 def failures(report: Report) -> str:
     """Why the run did not succeed, with what each failed step wrote to stderr."""
     parts = [f"{report['error']}."] if report["error"] else []
-    for name, step in report["steps"].items():
-        if step["status"] == "failed" and step["stderr"]:
+    undos = {
+        n: s for n, s in report["steps"].items() if n.endswith(UNDO) and s["status"] == "failed"
+    }
+    for name, step in (abridged(causes_of(report)) | abridged(undos)).items():
+        if step["stderr"]:
             parts.append(f"From {name}:\n{indent(step['stderr'].rstrip(), '  ')}")
-    return "\n".join(parts)
-
-
-def _took(step: Report) -> str:
-    if step["status"] == "running" and step["started_at"]:
-        return elapsed(max(0, local_now() - parse_instant(step["started_at"])))
-    return elapsed(step["duration_ms"])
-
-
-def _remark(step: Report) -> str:
-    remarks = []
-    if step["waiting_for"]:
-        remarks.append(f"waits for {step['waiting_for']}")
-    elif decision := step.get("decision"):
-        verb = "approved" if decision["approved"] else "declined"
-        remarks.append(f"{verb} by {decision['by']} at {decision['at']}")
-    elif step["worker"]:
-        remarks.append(f"on {step['worker']}")
-    elif step["reused_from"]:
-        remarks.append("assumed" if step["assumed"] else f"reused from {step['reused_from'][:8]}")
-    remarks += _of_a_model(step)
-    if step["attempts"] > 1:
-        remarks.append(plural(step["attempts"], "attempt"))
-    if step["error"]:
-        remarks.append(step["error"])
-    if late := step.get("late_report"):
-        remarks.append(f"the worker later reported: {late['status']}")
-    return "; ".join(remarks)
-
-
-def _of_a_model(step: Report) -> Iterator[str]:
-    match step["output"]:
-        case {"act": act, "fallback_used": shadow, "glance": {"probability": p, "verdict": said}}:
-            why = ", the fallback, since its caller is in shadow mode" if shadow else ""
-            yield f"{said} at {p}; act is {json.dumps(act)}{why}"
-    if "tokens_in" in step and "tokens_out" in step:
-        yield f"{step['tokens_in']:,} tokens in and {step['tokens_out']:,} out"
-    if "cost_usd" in step:
-        yield f"${step['cost_usd']:.4f}"
+    return "\n".join(filter(None, (*parts, undoing_of(report))))
 
 
 class _Lines:
+    """A fan-out has a line for each tenth of its items, and for the first few that fail."""
+
     period = 0.5
 
     def __init__(self) -> None:
-        self._said: dict[str, object] = {}
+        self._last: dict[str, object] = {}
+        self._said: set[object] = set()
+        self._failures: Counter[str] = Counter()
 
     def update(self, report: Report) -> None:
-        if self._is_news("", report["waiting_for"]) and report["waiting_for"]:
+        held = report["waiting_for"], report.get("undo") == "running"
+        if self._is_news("", held) and any(held):
             say(headline(report))
-        for name, step in report["steps"].items():
-            news = (step["status"], step["attempts"], step["waiting_for"])
-            if step["status"] != "pending" and self._is_news(name, news):
-                say(table([(f"{name}:", step["status"], _remark(step))], indent="  "))
+        for key, step in report["steps"].items():
+            name = instance_at(key, step)
+            if step["status"] != "pending" and self._is_worth_a_line(name, step):
+                say(table([(f"{name}:", step["status"], row_of(name, step)[3])], indent="  "))
+
+    def _is_worth_a_line(self, name: str, step: Report) -> bool:
+        if count := step.get("items"):
+            tenths = (_ended(step.get(key, {})) * 10 // count for key in _COUNTS)
+            return self._is_first((name, step["status"], *tenths))
+        if Instance.parse(name).item is None:
+            return self._is_news(name, (step["status"], step["attempts"], step["waiting_for"]))
+        if step["status"] != "failed" or not self._is_first(name):
+            return False
+        self._failures[step_of(name)] += 1
+        return self._failures[step_of(name)] <= FEW
 
     def _is_news(self, subject: str, state: object) -> bool:
-        before, self._said[subject] = self._said.get(subject), state
+        before, self._last[subject] = self._last.get(subject), state
         return before != state
+
+    def _is_first(self, news: object) -> bool:
+        is_first = news not in self._said
+        self._said.add(news)
+        return is_first
+
+
+def _ended(counts: Report) -> int:
+    return sum(counts.get(status, 0) for status in ("succeeded", "failed", "skipped"))
 
 
 class _Table:
@@ -138,7 +142,7 @@ class _Table:
         from rich.table import Table
         from rich.text import Text
 
-        steps = report["steps"]
+        steps = abridged(report["steps"])
         room = max(5, self._live.console.height - 4)
         # Where not all fit, those that are under way or have failed come first.
         quiet = ("succeeded", "skipped", "pending")
@@ -147,7 +151,7 @@ class _Table:
         for name, step in steps.items():
             if name in shown:
                 mark, style = _MARKS.get(step["status"], ("", "cyan"))
-                cells = (name, step["status"], _took(step), _remark(step))
+                cells = row_of(name, step)
                 sign = Text(mark, style) if mark else Spinner("dots", style=style)
                 if isinstance(sign, Spinner):
                     sign.start_time = 0  # so that it turns on from one table to the next

@@ -2,6 +2,7 @@
 
 import json
 import os
+import re
 import select
 import sys
 import termios
@@ -18,6 +19,8 @@ from wfq.model.values import Json
 
 _POLL_SECONDS = 0.1
 _VERDICTS = {"y": True, "yes": True, "n": False, "no": False}
+_FOR_ALL = {"all": True, "none": False}
+_INDEX = re.compile(r"\.[0-9]+$")
 
 
 class _Withdrawn(Exception):
@@ -31,8 +34,11 @@ def is_attended() -> bool:
 def ask_each(run: LocalRun) -> None:
     """One at a time, for as long as any waits."""
     while waiting := run.approvals():
+        first, *others = (each["step"] for each in waiting)
+        item_of = _INDEX.sub("", first)
+        fellows = [step for step in others if _INDEX.sub("", step) == item_of]
         try:
-            _Interview(run, waiting[0]).hold()
+            _Interview(run, waiting[0], fellows).hold()
         except _Withdrawn:
             say(f"\n{waiting[0]['step']} no longer waits, and nothing was approved.")
         except (EOFError, OSError, termios.error):
@@ -42,8 +48,9 @@ def ask_each(run: LocalRun) -> None:
 
 
 class _Interview:
-    def __init__(self, run: LocalRun, asked: Approval) -> None:
-        self._run, self._asked = run, asked
+    def __init__(self, run: LocalRun, asked: Approval, fellows: list[str]) -> None:
+        """`fellows` are the other items of its fan-out that wait now."""
+        self._run, self._asked, self._fellows = run, asked, fellows
 
     def hold(self) -> None:
         asked = self._asked
@@ -55,19 +62,25 @@ class _Interview:
         )
         say(f"\n{asked['workflow']}: {asked['step']} waits for you{until}.")
         say(indent(_visible(body), "  "))
+        verdicts = _VERDICTS | (_FOR_ALL if self._fellows else {})
+        if self._fellows:
+            say(f"{len(self._fellows) + 1:,} items wait. To decide them all, type all or none.")
         while True:
-            while (approved := _VERDICTS.get(self._read("Approve? [y/n] ").lower())) is None:
+            while (word := self._read("Approve? [y/n] ").lower()) not in verdicts:
                 say("Type y to approve or n to decline. Ctrl-C stops the run.")
             note = self._read("Note (optional): ") or None
-            if self._submit(approved, note):
+            if self._submit(verdicts[word], note, self._fellows if word in _FOR_ALL else []):
                 return
 
-    def _submit(self, approved: bool, note: str | None) -> bool:
+    def _submit(self, approved: bool, note: str | None, also: list[str]) -> bool:
         """False if the person would start again."""
         decide, output = self._run.approve if approved else self._run.decline, None
         while True:
             try:
                 decide(self._asked["step"], note=note, output=output)
+                for step in also:
+                    with suppress(Refused):  # It has expired, or the run is ending.
+                        decide(step, note=note, output=output)
                 return True
             except Refused as refusal:
                 if refusal.reason != "input":

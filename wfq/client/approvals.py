@@ -9,6 +9,7 @@ from wfq.ledger.approvals import Parked
 from wfq.ledger.bundles import Bundles
 from wfq.ledger.store import Store
 from wfq.model import values
+from wfq.model.instances import Instance, whole_of
 from wfq.model.kinds.human import Human
 from wfq.model.runs import AttemptId, RunState
 from wfq.model.times import format_instant
@@ -39,17 +40,23 @@ def every(store: Store, bundles: Bundles, workflow: str | None) -> Iterator[Appr
 def of_run(store: Store, bundles: Bundles, run_id: str, whole: bool = True) -> list[Approval]:
     """With their whole inputs, since nobody should approve what they cannot see."""
     stored = runs.read(store, run_id)
-    return _rows(store, bundles, parked_under(store, stored.state) if stored else [], whole)
+    found = parked_under(store, stored.state) if stored else {}
+    return _rows(store, bundles, list(found.values()), whole)
 
 
-def parked_under(store: Store, run: RunState) -> list[Parked]:
-    """In the run, and in the child runs that it waits for."""
-    out = {name: state for name, state in run.steps.items() if state.status == "dispatched"}
-    found = approvals.parked(store, [AttemptId(run.id, n, s.attempts) for n, s in out.items()])
-    for state in out.values():
-        if state.child_run and (child := runs.read(store, state.child_run)):
-            found += parked_under(store, child.state)
+def parked_under(store: Store, run: RunState) -> dict[str, Parked]:
+    """In the run, and in the child runs that it waits for, by their paths from it."""
+    names = sorted((n for n, s in run.steps.items() if s.status == "dispatched"), key=_in_order)
+    own = approvals.parked(store, [AttemptId(run.id, n, run.steps[n].attempts) for n in names])
+    found = {each.attempt.instance: each for each in own}
+    for name in names:
+        if (child_id := run.steps[name].child_run) and (child := runs.read(store, child_id)):
+            found |= {f"{name}/{n}": each for n, each in parked_under(store, child.state).items()}
     return found
+
+
+def _in_order(name: str) -> tuple[str, int]:
+    return whole_of(name), Instance.parse(name).item or 0
 
 
 def _rows(store: Store, bundles: Bundles, found: list[Parked], whole: bool) -> list[Approval]:

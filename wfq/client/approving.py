@@ -1,104 +1,91 @@
-"""Deciding a human step, and saying why one can no longer be decided."""
+"""Deciding a human step. A name with no item or iteration means the one that waits."""
 
 import json
+from collections.abc import Callable
+from dataclasses import dataclass
 
-from wfq.definition.phrases import listed
-from wfq.ledger import approvals, lines, runs
+from wfq.client.approvals import parked_under
+from wfq.client.undecidable import TOO_LATE, not_waiting, too_late
+from wfq.ledger import approvals, runs
 from wfq.ledger.bundles import Bundles
 from wfq.ledger.store import Store
 from wfq.model import decisions
 from wfq.model.decisions import Answer
 from wfq.model.errors import Refused
 from wfq.model.kinds.human import Decision
-from wfq.model.runs import AttemptId, RunState
+from wfq.model.runs import AttemptId
+from wfq.model.typed_names import meant_by, several_wait
 
-_TOO_LATE = {
-    "expired": "it has passed its max_wait",
-    "stopped": "the run has been stopped",
-    "timed_out": "the run has passed its deadline",
-}
+
+@dataclass(frozen=True)
+class Decider:
+    """A name may be a path into child runs. `check` is given each run before it is touched."""
+
+    store: Store
+    bundles: Bundles
+    check: Callable[[str], object] = bool
+
+    def decide(self, run_id: str, name: str, answer: Answer) -> tuple[str, Decision]:
+        """Gives the instance too. Raises Refused, and then nothing was recorded."""
+        exact, alias = self._attempt_at(run_id, name), f"{run_id}:{name}"
+        if approvals.parked(self.store, [exact]):
+            return name, self._settle(exact, answer)
+        # A repeat of this call must not go on to whichever instance waits by then.
+        if earlier := approvals.own_attempt(self.store, alias):
+            return earlier.instance, self._settle(earlier, answer)
+        waiting = self._waiting(run_id, name)
+        if len(waiting) > 1:
+            raise several_wait(name, run_id[:8], list(waiting))
+        for path, attempt in waiting.items():
+            return path, self._settle(attempt, answer, alias)
+        return name, self._settle(exact, answer)
+
+    def decide_all(self, run_id: str, name: str, answer: Answer) -> dict[str, Decision]:
+        """Those that wait now. Raises Refused if none was decided."""
+        decided, refusal = {}, None
+        for path, attempt in self._waiting(run_id, name).items():
+            try:
+                decided[path] = self._settle(attempt, answer)
+            except Refused as error:
+                refusal = error
+        if not decided:
+            raise refusal or not_waiting(self.store, self.bundles, self._attempt_at(run_id, name))
+        return decided
+
+    def _attempt_at(self, run_id: str, name: str) -> AttemptId:
+        call, _, rest = name.partition("/")
+        if rest and (state := runs.read_step(self.store, run_id, call)) and state.child_run:
+            self.check(state.child_run)
+            return self._attempt_at(state.child_run, rest)
+        return AttemptId(run_id, name, 1)  # A person is asked only once about an instance.
+
+    def _waiting(self, run_id: str, name: str) -> dict[str, AttemptId]:
+        stored = runs.read(self.store, run_id)
+        found = parked_under(self.store, stored.state) if stored else {}
+        meant = {path: found[path].attempt for path in meant_by(name, found)}
+        for run in {attempt.run for attempt in meant.values()} - {run_id}:
+            self.check(run)
+        return meant
+
+    def _settle(self, attempt: AttemptId, answer: Answer, alias: str = "") -> Decision:
+        store, bundles = self.store, self.bundles
+        found, data = approvals.parked(store, [attempt]), approvals.inputs(store, [attempt])
+        if not (found and data):
+            own = approvals.own_decision(store, attempt)
+            if own and own["approved"] is answer.approved:
+                return own
+            raise not_waiting(store, bundles, attempt)
+        step = bundles.manifest(found[0].origin.bundle).plan.steps[found[0].step]
+        now = store.now()
+        outcome = decisions.decide(step, json.loads(data[attempt]), answer, now)
+        verdict = approvals.decide(store, attempt, outcome, now, alias)
+        if verdict in TOO_LATE:
+            raise too_late(attempt, TOO_LATE[verdict])
+        if verdict != "recorded":
+            raise not_waiting(store, bundles, attempt)
+        assert outcome.decision
+        return outcome.decision
 
 
 def decide(store: Store, bundles: Bundles, run_id: str, name: str, answer: Answer) -> Decision:
-    """`name` may be a path into child runs. Raises Refused, and then nothing was recorded."""
-    call, _, rest = name.partition("/")
-    if rest and (stored := runs.read(store, run_id)):
-        state = stored.state.steps.get(call)
-        if state and state.child_run:
-            return decide(store, bundles, state.child_run, rest, answer)
-    attempt = AttemptId(run_id, name, 1)  # A person is asked only once in a run.
-    found, data = approvals.parked(store, [attempt]), approvals.inputs(store, [attempt])
-    if not (found and data):
-        if (own := approvals.own_decision(store, attempt)) and own["approved"] is answer.approved:
-            return own
-        raise _not_waiting(store, bundles, attempt)
-    step = bundles.manifest(found[0].origin.bundle).plan.steps[found[0].step]
-    now = store.now()
-    outcome = decisions.decide(step, json.loads(data[attempt]), answer, now)
-    verdict = approvals.decide(store, attempt, outcome, now)
-    if verdict in _TOO_LATE:
-        raise _too_late(attempt, _TOO_LATE[verdict])
-    if verdict != "recorded":
-        raise _not_waiting(store, bundles, attempt)
-    assert outcome.decision
-    return outcome.decision
-
-
-def _not_waiting(store: Store, bundles: Bundles, attempt: AttemptId) -> Refused:
-    if first := approvals.decision_on(store, attempt):
-        return _decided(attempt, first)
-    stored = runs.read(store, attempt.run)
-    if stored and (refusal := _by_state(store, bundles, stored.state, attempt)):
-        return refusal
-    line = lines.line_of(store, attempt.run)
-    if line is None:
-        raise runs.gone(store, attempt.run)
-    step = line["steps"].get(attempt.instance)
-    if step and "decision" in step:
-        return _decided(attempt, step["decision"])
-    cause = _TOO_LATE.get(line["status"], f"the run has ended, and its status is {line['status']}")
-    return _too_late(attempt, cause)
-
-
-def _by_state(store: Store, bundles: Bundles, run: RunState, attempt: AttemptId) -> Refused | None:
-    """None where the run's end is the reason."""
-    name, short = attempt.instance, run.id[:8]
-    steps = bundles.manifest(run.origin.bundle).plan.steps
-    humans = [step.id for step in steps.values() if step.work.kind == "human"]
-    if name not in humans:
-        has = f" It has {listed(humans)}." if humans else ""
-        mend = f"`wfq approvals {short}` lists what waits in it and in its child runs."
-        return Refused("invalid", f"Run {short} has no human step {name!r}.{has} {mend}")
-    state = run.steps.get(name)
-    if state and state.decision:
-        return _decided(attempt, state.decision)
-    if state and state.reused_from:
-        cause = f"it was approved in run {state.reused_from[:8]}, which this one continues"
-        return Refused("already-decided", f"{_cannot(attempt)}: {cause}.")
-    if state and state.error:
-        return _too_late(attempt, state.error)
-    if run.progress.finished_at is not None:
-        return None
-    if run.progress.halted or (state and state.ended):
-        return _too_late(attempt, "it was skipped")
-    return Refused(
-        "not-waiting", f"{_cannot(attempt)}: it is not waiting now. `wfq inspect {short}` says why."
-    )
-
-
-def _decided(attempt: AttemptId, first: Decision) -> Refused:
-    verb = "approved" if first["approved"] else "declined"
-    return Refused(
-        "already-decided",
-        f"Step {attempt.instance} of run {attempt.run[:8]} was already {verb} by {first['by']} at "
-        f"{first['at']}. That decision stands, and this one was not recorded.",
-    )
-
-
-def _too_late(attempt: AttemptId, cause: str) -> Refused:
-    mend = f"`wfq inspect {attempt.run[:8]}` shows the run, and a `wfq retry` of it asks again."
-    return Refused("not-waiting", f"{_cannot(attempt)}: {cause}. {mend}")
-
-
-def _cannot(attempt: AttemptId) -> str:
-    return f"Step {attempt.instance} of run {attempt.run[:8]} cannot be decided"
+    return Decider(store, bundles).decide(run_id, name, answer)[1]

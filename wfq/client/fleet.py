@@ -112,6 +112,7 @@ def row_of(run: LiveRun) -> Row:
         "occurrence_key": run.origin.occurrence_key,
         "trigger": run.origin.trigger,
         "since": format_instant(run.accepted_at),
+        **({"undo": "running"} if run.undoing else {}),
     }
 
 

@@ -103,9 +103,6 @@ class HttpChannel:
         return Begun(reply["run_id"], reply["duplicate"])
 
     def decide(self, run_id: str, step: str, answer: Answer) -> Decision:
-        if "/" in step:
-            mend = "For a child's step, decide in the run that `approvals()` names."
-            raise Refused("invalid", f"Run {run_id[:8]} has no human step {step!r}. {mend}")
         path = f"/v1/runs/{run_id}/steps/{_escaped(step)}/decision"
         return cast(Decision, self._api.call("POST", path, dump(asdict(answer))))
 

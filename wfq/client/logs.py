@@ -16,7 +16,9 @@ from wfq.ledger.store import Store
 from wfq.model.errors import FleetUnavailable, UnknownRun, WfqError
 from wfq.model.plan import CONFIDENTIAL_CLASSES
 from wfq.model.reports import OUTAGE_SECONDS
+from wfq.model.step_reports import id_in, instance_at, key_of, steps_under
 from wfq.model.times import format_instant
+from wfq.model.typed_names import covers, parsed
 
 Absence = Literal["confidential", "expired", "in-process"]
 
@@ -63,22 +65,31 @@ class RunLog:
     ) -> None:
         """Raises NoLogs, or WfqError for a step that the run does not have."""
         self._store, self._run_id, self._step = store, run_id, step
-        report = report_on(store, bundles, run_id)
+        report = report_on(store, bundles, run_id, items="." in (step or ""))
         line = lines.line_of(store, run_id) if report["finished_at"] else None
         if line and not lines.own_entries_of(store, [run_id]):
             raise NoLogs(run_id, "in-process")
         if line["data_class"] in CONFIDENTIAL_CLASSES if line else not report["values_shown"]:
             raise NoLogs(run_id, "confidential")
-        if step is not None and step not in report["steps"]:
-            raise WfqError(f"Run {run_id} has no step {step!r}. {choose(step, report['steps'])}")
-        self.reused_from: str | None = report["steps"][step]["reused_from"] if step else None
+        steps = report["steps"]
+        if step is not None and id_in(step) not in steps:
+            ids = [name for name in steps if id_in(name) == name]
+            raise WfqError(f"Run {run_id} has no step {step!r}. {choose(step, ids)}")
+        # A live run may yet come to an instance.
+        if step is not None and (not parsed(step) or (line and report["values_shown"])):
+            steps_under(report, step)
+        self.reused_from: str | None = steps.get(key_of(steps, step or ""), {}).get("reused_from")
         self._bundles = bundles
         self._dropped = report["status"] == "dropped"  # It never had values.
 
     def children(self) -> dict[str, str]:
         """The child runs of its workflow steps, by step. Each has a log of its own."""
-        found = children_of(report_on(self._store, self._bundles, self._run_id))
-        return {step: run for step, run in found.items() if self._step in (None, step)}
+        report = report_on(self._store, self._bundles, self._run_id, items=True)
+        steps, found = report["steps"], children_of(report).items()
+        return {key: run for key, run in found if self._has(instance_at(key, steps[key]))}
+
+    def _has(self, instance: str) -> bool:
+        return self._step is None or covers(self._step, instance)
 
     def read(self, cursor: str = "0") -> Log:
         """All that came after the cursor, which is never much more than 4 MB."""
@@ -92,7 +103,7 @@ class RunLog:
                 raise UnknownRun(f"Redis no longer has run {self._run_id}: it has lost data.")
             if not page.kept and not self._dropped:
                 raise NoLogs(self._run_id, "expired")
-            entries += [_entry(at, p) for at, p in page.pieces if self._step in (None, p.instance)]
+            entries += [_entry(at, p) for at, p in page.pieces if self._has(p.instance)]
             place, more = page.pieces[-1][0] if page.pieces else place, page.more
         return Log(entries, str(place), page.ended, page.left_out)
 

@@ -98,7 +98,13 @@ def own_decision(store: Store, attempt: AttemptId) -> Decision | None:
     return json.loads(stored) if receipt == request_ids.receipt().encode() else None
 
 
-def decide(store: Store, attempt: AttemptId, outcome: Outcome, at: int) -> str:
+def own_attempt(store: Store, alias: str) -> AttemptId | None:
+    """The one that an earlier try of this call decided under a name that was not its own."""
+    found = store.call("GET", store.key("decided", alias, request_ids.receipt()))
+    return AttemptId.parse(found.decode()) if found else None
+
+
+def decide(store: Store, attempt: AttemptId, outcome: Outcome, at: int, alias: str = "") -> str:
     """Gives `recorded`, or else `decided`, `expired`, `stopped`, `timed_out` or `gone`."""
     entry = {
         "at": at,
@@ -109,6 +115,7 @@ def decide(store: Store, attempt: AttemptId, outcome: Outcome, at: int) -> str:
     verdict: bytes = store.run(
         *("decide_attempt", str(attempt), request_ids.receipt(), outcome.output, outcome.stderr),
         *map(dump, (outcome.details, outcome.decision, entry)),
+        alias,
     )
     return verdict.decode()
 

@@ -1,12 +1,13 @@
 """Runs as a reader sees them: finding one, waiting for its end, and what is stored of it."""
 
+import json
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
 
 from wfq.ledger import deployments, lines, records
 from wfq.ledger.store import Command, Store
 from wfq.model.errors import UnknownRun
-from wfq.model.runs import Origin
+from wfq.model.runs import Origin, StepState
 from wfq.model.stored_runs import StoredRun
 from wfq.model.times import format_duration, format_instant
 
@@ -17,6 +18,7 @@ class LiveRun:
     origin: Origin
     accepted_at: int
     start_at: int | None = None  # of a delayed run whose time is yet to come
+    undoing: bool = False
 
 
 def find(store: Store, prefix: str) -> str:
@@ -83,6 +85,12 @@ def read(store: Store, run_id: str) -> StoredRun | None:
     return StoredRun(records.decode_run(run_id, stored), records.decode_late_reports(stored))
 
 
+def read_step(store: Store, run_id: str, instance: str) -> StepState | None:
+    field = (records.STEP + instance).encode(errors="replace")
+    stored = store.call("HGET", store.key("run", run_id), field)
+    return StepState(**json.loads(stored)) if stored else None
+
+
 def delete_values(store: Store, run_id: str) -> None:
     """Only for a run that has ended."""
     store.call("DEL", *(store.key(part, run_id) for part in ("run", "history", "log")))
@@ -133,11 +141,15 @@ def yet_to_come(score: bytes | int, now: int) -> int | None:
 
 
 def describe(store: Store, starts: Mapping[bytes, int | None]) -> list[LiveRun]:
-    replies = store.call_each(
-        ("HMGET", store.key("run", run_id.decode()), "origin", "accepted_at") for run_id in starts
-    )
+    names = ("origin", "accepted_at", "progress")
+    replies = store.call_each(("HMGET", store.key("run", run.decode()), *names) for run in starts)
     return [
-        LiveRun(run_id.decode(), records.decode_origin(origin), int(accepted_at), start_at)
-        for (run_id, start_at), (origin, accepted_at) in zip(starts.items(), replies, strict=True)
+        LiveRun(
+            *(run_id.decode(), records.decode_origin(origin), int(accepted_at), start_at),
+            undoing=records.decode_progress(progress).undoing,
+        )
+        for (run_id, start_at), (origin, accepted_at, progress) in zip(
+            starts.items(), replies, strict=True
+        )
         if origin
     ]

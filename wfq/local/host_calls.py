@@ -81,6 +81,8 @@ class HostCall:
             run_id=job.run_id,
             workflow=job.workflow,
             step=job.step.id,
+            index=job.index,
+            iteration=job.iteration,
             attempt=job.attempt,
             worker=job.worker,
             occurrence_key=job.occurrence_key,

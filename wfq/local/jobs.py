@@ -13,6 +13,7 @@ from typing import TypeAlias
 from wfq.definition.actions import action_folder
 from wfq.definition.home import Home
 from wfq.local.work import Perform, Work, worker_name
+from wfq.model.instances import Instance
 from wfq.model.kinds.action import Action
 from wfq.model.kinds.wait import Wait
 from wfq.model.outcome import Outcome
@@ -63,11 +64,14 @@ def job_of(home: Home, work: Work, scratch: Path, provisions: Provisions) -> Job
         if place != root / action.folder:
             root, step = place.parent, replace(step, work=replace(action, folder=place.name))
     folder = posixpath.dirname(plan.definition_path)
+    own = Instance.parse(dispatch.attempt.instance)
     return Job(
         run_id=run.id,
         workflow=plan.name,
         occurrence_key=run.origin.occurrence_key,
         step=step,
+        index=own.item,
+        iteration=own.iteration,
         attempt=dispatch.attempt.number,
         idempotency_key=dispatch.idempotency_key,
         worker=worker_name(),

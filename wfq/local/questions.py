@@ -3,14 +3,15 @@
 import json
 from typing import TypedDict, cast
 
-from wfq.definition.phrases import listed
 from wfq.local import moves
 from wfq.local.family import Family
 from wfq.local.loose_ends import Attempt, ending_of
 from wfq.model import decisions, values
 from wfq.model.errors import Refused
 from wfq.model.kinds.human import Decision, Human
+from wfq.model.runs import AttemptId
 from wfq.model.times import format_instant
+from wfq.model.typed_names import meant_by, several_wait, some_of
 from wfq.model.values import Json
 
 
@@ -50,12 +51,16 @@ def approval_of(family: Family, attempt: Attempt) -> Approval:
 
 def decide(family: Family, step: str, answer: decisions.Answer, now: int) -> Decision:
     """Raises Refused if the step does not wait, or the answer does not fit."""
-    moves.catch_up(
-        family, now
-    )  # An answer after max_wait is late, though no process was there to see.
-    asked = {_name(family, each): each for each in family.at_stage("asked")}
-    if (attempt := asked.get(step)) is None:
-        raise _why_not(family, step, list(asked))
+    # An answer after max_wait is late, though no process was there to see.
+    moves.catch_up(family, now)
+    attempt = family.attempts.get(str(AttemptId(family.root, step, 1)))
+    if attempt is None or attempt.stage != "asked":
+        asked = {_name(family, each): each for each in family.at_stage("asked")}
+        if len(meant := meant_by(step, asked)) > 1:
+            raise several_wait(step, family.root, meant)
+        if not meant:
+            raise _why_not(family, step, list(asked))
+        step, attempt = meant[0], asked[meant[0]]
     try:
         outcome = decisions.decide(family.step_of(attempt), json.loads(attempt.input), answer, now)
     except Refused as refusal:  # Its mend is for the command line.
@@ -71,6 +76,7 @@ def _name(family: Family, attempt: Attempt) -> str:
 
 
 def _why_not(family: Family, step: str, waiting: list[str]) -> Refused:
+    step = next(reversed(meant_by(step, family.decisions)), step)
     subject = f"Step {step} of run {family.root}"
     if first := family.decisions.get(step):
         verb = "approved" if first["approved"] else "declined"
@@ -80,5 +86,5 @@ def _why_not(family: Family, step: str, waiting: list[str]) -> Refused:
     if line := family.line:
         ending = f"{line['status']}: {line['error']}" if line["error"] else line["status"]
         return Refused("not-waiting", f"{subject} cannot be decided: the run has ended, {ending}.")
-    others = f"The run waits at {listed(waiting)}." if waiting else "Nor does any other just now."
+    others = f"The run waits at {some_of(waiting)}." if waiting else "Nor does any other just now."
     return Refused("not-waiting", f"{subject} does not wait for a decision. {others}")

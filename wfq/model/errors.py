@@ -12,6 +12,7 @@ Refusal = Literal[
     "budget",
     "paused",
     "busy",
+    "ambiguous",
     "already-decided",
     "not-waiting",
 ]

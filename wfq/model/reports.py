@@ -11,12 +11,11 @@ from wfq.model.runs import RunState, StepState
 from wfq.model.step_reports import BLANK_STEP, in_order, instance_at, step_report
 from wfq.model.step_reports import Report as Report
 from wfq.model.times import format_instant
+from wfq.model.typed_names import some_of
 from wfq.model.values import Json
 
 OUTAGE_SECONDS = 30.0  # how long a wait outlasts a Redis that does not answer
 MOST_AWAITED = 10_000  # runs, by one request
-
-_MOST_NAMED = 10
 
 
 def ended_report(line: LedgerLine, run: RunState | None = None, *, items: bool = False) -> Report:
@@ -107,8 +106,7 @@ def undoing_of(report: Report) -> str:
     sentences = []
     for outcome, start in (("succeeded", "Undone"), ("failed", "Not undone, so it may stand")):
         if names := [name for name, step in report["steps"].items() if step.get("undo") == outcome]:
-            more = f" and {len(names) - _MOST_NAMED:,} more" * (len(names) > _MOST_NAMED)
-            sentences.append(f"{start}: {', '.join(names[:_MOST_NAMED])}{more}.")
+            sentences.append(f"{start}: {some_of(names)}.")
     return " ".join(sentences)
 
 

@@ -2,9 +2,11 @@
 
 from typing import Any, TypeAlias
 
+from wfq.model.errors import WfqError
 from wfq.model.instances import Instance, whole_of
 from wfq.model.runs import StepState
 from wfq.model.times import format_instant
+from wfq.model.typed_names import covers
 
 Report: TypeAlias = dict[str, Any]  # as `wfq inspect --json` prints it; docs/cli.md has the fields
 
@@ -68,13 +70,24 @@ def key_of(steps: Report, typed: str) -> str:
     return step if whole == typed else latest + typed.removeprefix(whole)
 
 
-def steps_under(steps: Report, typed: str) -> Report:
-    """For an id, all of that step. For an instance, that one with its items and undos."""
-    if id_in(typed) == typed:
-        return {key: step for key, step in steps.items() if id_in(key) == typed}
-    key = key_of(steps, typed)
-    start = instance_at(key, steps.get(key, {})) + "."
-    return {name: step for name, step in steps.items() if name == key or name.startswith(start)}
+def steps_under(report: Report, typed: str) -> Report:
+    """Those that a person means by a name, from a report with its items. Raises WfqError."""
+    steps = report["steps"]
+    if found := {key: each for key, each in steps.items() if covers(typed, instance_at(key, each))}:
+        return found
+    if (own := steps.get(step := id_in(typed))) is None:
+        has = f"Its steps are {', '.join(name for name in steps if id_in(name) == name)}."
+    elif own.get("items") and f"{instance_at(step, own)}.{own['items'] - 1}" not in steps:
+        has = "Without its values, it has only the items that failed or were decided."
+    else:
+        latest = instance_at(step, own)
+        items = (
+            f", with the items {latest}.0 to {latest}.{own['items'] - 1}"
+            if own.get("items")
+            else ""
+        )
+        has = f"It has {'got as far as ' * (latest != step)}{latest}{items}."
+    raise WfqError(f"Run {report['run_id'][:8]} has no step {typed!r}. {has}")
 
 
 def id_in(name: str) -> str:

@@ -16,6 +16,7 @@ _COMMANDS = {
     "run_failed": (_INSPECT, _RETRY),
     "max_wait": (_INSPECT, "wfq status", _RETRY),
     "outcome_unknown": (_INSPECT, _RETRY + " --rerun STEP (or --assume STEP --output JSON)"),
+    "undo_failed": (_INSPECT,),
     "engine_error": (_INSPECT, _RETRY),
     APPROVAL: ("wfq approvals {run}", "wfq approve {run} {step}", "wfq decline {run} {step}"),
     "budget_spent": ("wfq spend",),
@@ -33,7 +34,7 @@ _COMMANDS = {
     "worker_back": (),
     "service_back": (),
 }
-_ASKER = re.compile(r"Step ([\w-]+) asks: ")
+_ASKER = re.compile(r"Step ([\w@.-]+)(, one of [0-9,]+ items,)? asks: ")
 # Chat services act on @everyone, <!channel> and <@someone> even in plain text.
 _MENTION = re.compile(r"(?<![\w.])@(?=\w)|@(?=everyone|here)|<(?=[!@#])")
 

@@ -103,6 +103,8 @@ class ActionExecutor:
             errors=action.declared_errors(job.step.safe),
             requires=action.requires,
             socket=socket,
+            item=job.index,
+            iteration=job.iteration,
         )
 
 

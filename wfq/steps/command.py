@@ -76,7 +76,9 @@ class CommandExecutor:
 
 
 def _step_variables(job: Job) -> dict[str, str]:
+    places = {"WFQ_INDEX": job.index, "WFQ_ITERATION": job.iteration}
     return {
+        **{name: str(number) for name, number in places.items() if number is not None},
         "WFQ_RUN_ID": job.run_id,
         "WFQ_STEP": job.step.id,
         "WFQ_ATTEMPT": str(job.attempt),

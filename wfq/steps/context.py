@@ -70,10 +70,14 @@ class Context:
         workdir: Path | str,
         secrets: Mapping[str, str],
         capabilities: Mapping[str, object] | None = None,
+        index: int | None = None,
+        iteration: int | None = None,
     ) -> None:
         self.run_id = run_id
         self.workflow = workflow
         self.step = step
+        self.index = index
+        self.iteration = iteration
         self.attempt = attempt
         self.worker = worker
         self.occurrence_key = occurrence_key

@@ -41,6 +41,8 @@ class Job:
     trial: bool = (
         False  # its author is trying it out: it may take local files, and its own stay here
     )
+    index: int | None = None  # of its item, in a fan-out
+    iteration: int | None = None  # in a loop
 
     def seconds_to_wait(self) -> float:
         """How long an executor may block before it looks at the deadline again."""

@@ -32,6 +32,8 @@ class Request(NamedTuple):
     errors: dict[str, tuple[bool, str, bool]]  # as `Action.declared_errors` gives them
     requires: tuple[str, ...]
     socket: str  # where the worker serves this attempt's capabilities, if any need it
+    item: int | None = None  # its index; a tuple has a method of that name
+    iteration: int | None = None
 
 
 class Withdrawal(NamedTuple):

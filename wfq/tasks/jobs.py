@@ -11,7 +11,7 @@ from wfq.ledger.bundles import Bundles
 from wfq.ledger.outages import Result, persist
 from wfq.ledger.store import Store
 from wfq.model.errors import FleetUnavailable, WfqError
-from wfq.model.instances import whole_of
+from wfq.model.instances import Instance, whole_of
 from wfq.model.outcome import Outcome
 from wfq.model.plan import Plan
 from wfq.model.runs import AttemptId
@@ -66,11 +66,14 @@ class Jobs:
             return plan, Outcome("failed", error=f"its bundle has no step {claim.step!r}")
         if refused := self._persist(partial(refusal_of, store, trust, plan, step)):
             return plan, refused
+        own = Instance.parse(attempt.instance)
         return plan, Job(
             run_id=attempt.run,
             workflow=plan.name,
             occurrence_key=claim.occurrence_key,
             step=step,
+            index=own.item,
+            iteration=own.iteration,
             attempt=attempt.number,
             idempotency_key=claim.idempotency_key,
             worker=self._worker,

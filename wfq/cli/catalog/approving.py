@@ -1,11 +1,12 @@
 """The commands for human steps."""
 
 from wfq.cli import arguments as parse
-from wfq.cli.catalog.flags import RUN, Command, Flags, value
+from wfq.cli.catalog.flags import RUN, Command, Flags, switch, value
 
 _DECISION: Flags = {
     **RUN,
-    "step": value("STEP", "the human step"),
+    "step": value("STEP", "the human step, or one item or iteration of it"),
+    "--all": switch("every item of it that waits now"),
     "--note": value("T", "a word for later steps and readers"),
     "--output": value("JSON|@FILE|-", "the step's output, where its schema asks for more"),
     "--by": value("NAME", "who decides (your login and this machine)"),

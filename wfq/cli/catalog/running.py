@@ -40,7 +40,16 @@ COMMANDS: tuple[Command, ...] = (
         "follow:wait",
         {**RUN, "--timeout": value("D", "give up after this, such as 90s", type=parse.duration)},
     ),
-    Command("inspect", "Show a run's steps, and why each waits", "follow:inspect", RUN),
+    Command(
+        "inspect",
+        "Show a run's steps, and why each waits",
+        "follow:inspect",
+        {
+            **RUN,
+            "step": value("STEP", "only this step or instance, with its output", nargs="?"),
+            "--items": switch("every item and iteration"),
+        },
+    ),
     Command("stop", "Stop a live run", "follow:stop", RUN),
     Command(
         "retry",
@@ -100,7 +109,7 @@ COMMANDS: tuple[Command, ...] = (
         "logs:logs",
         {
             **RUN,
-            "step": value("STEP", "only this step", nargs="?"),
+            "step": value("STEP", "only this step or instance", nargs="?"),
             "-f --follow": switch("go on printing until the run, or the step, has ended"),
         },
     ),

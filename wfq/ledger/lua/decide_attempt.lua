@@ -2,7 +2,7 @@
 -- 'expired', 'stopped' or 'timed_out' if it comes too late; or 'gone'.
 --@use attempts
 --@use endings
-local id, receipt, output, stderr, details, decision, entry = unpack(ARGV)
+local id, receipt, output, stderr, details, decision, entry, alias = unpack(ARGV)
 -- The record outlasts the decision, for a repeat and for the next person. Then the run's state tells.
 local DECIDED_LIFE = 600000
 
@@ -23,5 +23,6 @@ attempt.claimed_at = attempt.dispatched_at
 end_attempt(attempt, 'succeeded', 'output', output, 'stderr', stderr, 'details', details)
 call('HSET', attempt.key, 'state', 'decided', 'receipt', receipt, 'decision', decision)
 call('PEXPIRE', attempt.key, DECIDED_LIFE)
+if alias ~= '' then call('SET', P .. 'decided:' .. alias .. ':' .. receipt, id, 'PX', DECIDED_LIFE) end
 call('RPUSH', P .. 'history:' .. run, entry)
 return 'recorded'

@@ -37,6 +37,8 @@ def context_of(request: Request) -> Context:
         run_id=request.run_id,
         workflow=request.workflow,
         step=request.step,
+        index=request.item,
+        iteration=request.iteration,
         attempt=request.attempt,
         worker=request.worker,
         occurrence_key=request.occurrence_key,

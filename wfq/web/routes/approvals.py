@@ -1,5 +1,6 @@
 """What waits for a person, and their decisions."""
 
+from functools import partial
 from typing import Annotated, Any
 
 from fastapi import Query, Response
@@ -78,9 +79,9 @@ def list_approvals_of_run(fleet: Fleet, token: Onlooker, id: str) -> Response:
     return as_reply({"approvals": shown, "next": None})
 
 
-@router.post("/runs/{id}/steps/{step}/decision")
+@router.post("/runs/{id}/steps/{step:path}/decision")
 def decide_step(fleet: Fleet, token: Approver, id: str, step: str, body: Deciding) -> Decided:
-    """Approve or decline a human step."""
+    """Approve or decline a human step, by its id, an instance, or a path into child runs."""
     answer = Answer(body.approved, token.signature(body.by), body.note, body.output)
-    run_id = run_for(fleet, token, id)
-    return Decided(**approving.decide(fleet.store, fleet.bundles, run_id, step, answer))
+    decider = approving.Decider(fleet.store, fleet.bundles, partial(run_for, fleet, token))
+    return Decided(**decider.decide(run_for(fleet, token, id), step, answer)[1])

@@ -50,6 +50,8 @@ function context(): ActionContext {
     runId: request.run_id,
     workflow: request.workflow,
     step: request.step,
+    index: request.item,
+    iteration: request.iteration,
     attempt: request.attempt,
     worker: request.worker,
     occurrenceKey: request.occurrence_key,

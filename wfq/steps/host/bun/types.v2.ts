@@ -4,6 +4,8 @@ export interface ActionContext {
   runId: string;
   workflow: string;
   step: string;
+  index: number | null;
+  iteration: number | null;
   attempt: number;
   worker: string;
   occurrenceKey: string;
