@@ -26,6 +26,7 @@ _LIVE = (
     *("attempt", "active", "queued", "timers", "unclaimed", "queue", "occurrence", "places"),
     *("children", "unfinished", "approvals", "links", "handover", "delivering", "undelivered"),
     *("behind", "series", "fires", "counted"),
+    *("crowd", "limit-line", "limit-calls", "limit-holders"),
 )
 _DRAINED = ("inbox", "messages")
 _KEPT_A_WHILE = ("run", "history", "log", "done")

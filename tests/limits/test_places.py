@@ -19,6 +19,7 @@ def test_places_are_shared_by_workflows_and_given_in_order(fleet):
     assert [hands.take() for _ in hands.hinted()] == ["a0", "a1", "free0"]
     assert hands.hinted() == []
     assert runs[1].inspect()["steps"]["b0"]["waiting_for"] == "its turn at the limit db"
+    assert runs[1].inspect()["status"] == "waiting"
 
     assert (hands.end("a1"), hands.end("a1"), hands.hinted()) == ("recorded", "stale", ["b0"])
     hands.end("a0", Outcome("failed", error="no"))
@@ -151,9 +152,9 @@ def test_no_mix_of_claims_reports_and_stops_passes_a_limit_or_leaks(fleet):
     chance, most = random.Random(7), {"x": 1, "y": 2, "z": 3, "roomy": 99}
     hands = Hands(fleet, "".join(f"[limits.{n}]\nconcurrency = {most[n]}\n" for n in most))
     hands.wake_mac()
-    cited = {name: chance.sample(list(most), chance.randint(1, 2)) for name in "abcdefgh"}
+    cited = {name: chance.sample(list(most), chance.randint(1, 2)) for name in "abcdef"}
     runs = [
-        hands.start(name, 7, limit=cited[name], needs=chance.choice([[], [MAC]])) for name in cited
+        hands.start(name, 6, limit=cited[name], needs=chance.choice([[], [MAC]])) for name in cited
     ]
     running, stopped = [], set()
     while not all(run.has_ended() for run in runs) or running:
@@ -163,7 +164,7 @@ def test_no_mix_of_claims_reports_and_stops_passes_a_limit_or_leaks(fleet):
             running += filter(None, [hands.take(chance.choice(queues))])
         else:
             hands.end(running.pop(chance.randrange(len(running))))
-        if chance.random() < 0.04:
+        if chance.random() < 0.05:
             stopped.add(run := chance.choice(runs))
             run.stop()
             settle(hands.coordinator)

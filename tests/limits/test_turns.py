@@ -1,6 +1,7 @@
 from tests.by_hand import pop, settle
+from tests.fleet import shell
 from tests.limits.hands import Hands
-from wfq.ledger import attempts, backlog
+from wfq.ledger import attempts, backlog, server_facts
 
 
 def test_a_small_run_waits_behind_only_a_few_steps_of_a_wide_one(fleet):
@@ -53,3 +54,23 @@ def test_only_the_hints_that_were_sent_are_sent_again(fleet):
         pop(fleet)
     hands.until(hands.hinted)
     assert hands.hinted() == lost == ["free0", "free1", "free2", "free3", "limited0"]
+
+
+def test_a_fan_out_costs_redis_commands_in_proportion_to_start_and_to_stop(fragile_fleet):
+    hands = Hands(fleet := fragile_fleet, "[limits.db]\nconcurrency = 2\n")
+    each = {"for_each": {"$ref": "input"}, "max_parallel": 1000}
+    fleet.deploy("w", {"free": shell(**each), "held": shell(limit="db", **each)}, concurrency=2)
+
+    def commands():
+        return int(server_facts.info(fleet.store, "stats")["total_commands_processed"])
+
+    def cost(items):
+        before, run = commands(), fleet.client.enqueue("w", [0] * items)
+        settle(hands.coordinator)
+        assert attempts.queue_depths(fleet.store) == {"general": items + 2}
+        run.stop()
+        settle(hands.coordinator)
+        assert (run.has_ended(), hands.leftovers()) == (True, [])
+        return commands() - before
+
+    assert cost(200) < 11 * cost(20)

@@ -149,6 +149,7 @@ def test_the_page_lists_every_metric_and_its_rules_name_no_other(fragile_fleet):
     fleet.deploy("w", runs_on="cloud", triggers=[{"type": "queue", "queue": "jobs"}])
     join(fleet, offers=["mac.files"])
     configure(fleet)
+    fleet.store.call("HSET", fleet.store.key("config"), "limits.db.concurrency", 1)
     fleet.store.call("CONFIG", "SET", "maxmemory", "1gb")
     samples = scrape(fleet)
     names = {"wfq_" + re.sub("_(bucket|sum|count)$", "", name) for name, *_ in samples}

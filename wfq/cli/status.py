@@ -8,7 +8,7 @@ from wfq.cli.holds import describe
 from wfq.cli.output import Reply, table
 from wfq.cli.paused_fires import fate_of
 from wfq.cli.queue import describe as describe_messages
-from wfq.client import fleet, holding
+from wfq.client import fleet, holding, limits
 from wfq.client.queues import listing
 from wfq.ledger import approvals, deployments, links, occurrences, schedules
 from wfq.local.address import require_fleet
@@ -46,6 +46,11 @@ def status(args: Namespace) -> Reply:
     if fires := occurrences.paused_fires(store):
         problems.append(fate_of(store, fires))
     held, messages = holding.overview(store), listing(store)
+    limited = limits.listing(store)
+    limit_rows = [
+        (row["name"], row["concurrency"] or "", row["rate"] or "", row["running"], row["waiting"])
+        for row in limited
+    ]
     places = [("Redis", store.address), ("Workflows", len(found.workflows))]
     places += [("Paused", ", ".join(paused))] if paused else []
     if asked := approvals.count(store):
@@ -58,6 +63,9 @@ def status(args: Namespace) -> Reply:
         table(places),
         table(rows, ("SERVICE", "NAME", "STATE", "")) if rows else "",
         table(queues, ("QUEUE", "WAITING", "WORKERS")) if queues else "",
+        table(limit_rows, ("LIMIT", "CONCURRENCY", "RATE", "RUNNING", "WAITING"))
+        if limited
+        else "",
         describe_messages(messages),
         describe(held),
         "\n".join(problems),
@@ -72,6 +80,7 @@ def status(args: Namespace) -> Reply:
             "paused_fires": fires,
             "holds": asdict(held),
             "message_queues": messages,
+            "limits": limited,
             "links": owed,
             "problems": problems,
         },

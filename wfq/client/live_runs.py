@@ -136,9 +136,9 @@ class _LiveRun:
         if standing and standing.state == "pending":
             wanted = describe_worker(step.queue)
             if any(worker.takes(step.queue) for worker in self._workers):
-                self._moving, wanted = True, f"a free slot on {wanted}"
-                if standing.awaited_limits:
-                    wanted = describe_limits(standing.awaited_limits)
+                limits = standing.awaited_limits
+                wanted = describe_limits(limits) if limits else f"a free slot on {wanted}"
+                self._moving |= not limits
             return {"status": "waiting", "attempts": state.attempts - 1, "waiting_for": wanted}
         held: Report = {"status": "running"}
         if standing and standing.claimed_at:

@@ -8,6 +8,7 @@ from wfq.client.descendants import stored_candidates
 from wfq.client.history import history_of
 from wfq.client.preflight.findings import Finding
 from wfq.client.preflight.lanes import check_lanes
+from wfq.client.preflight.limits import check_limits
 from wfq.client.preflight.workers import check_workers
 from wfq.client.schedules.undoing import check_rollback
 from wfq.definition.phrases import listed
@@ -108,7 +109,8 @@ def concerns(store: Store, reversal: Reversal) -> list[Finding]:
     candidates = stored_candidates(store, filter(None, bundles.values()))
     findings = check_workers(store, candidates, signatures.config_signers(store, config))
     plans = [candidate.manifest.plan for candidate in candidates]
-    findings += check_lanes(store, plans, deployments.decode_config(config))
+    findings += check_lanes(store, plans, in_force := deployments.decode_config(config))
+    findings += check_limits(plans, in_force)
     if reversal.change.action == "rollback":
         findings += check_rollback(store, reversal.current)
     return [replace(finding, level="warning") for finding in findings]

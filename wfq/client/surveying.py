@@ -8,6 +8,7 @@ from wfq.client.preflight import grants
 from wfq.client.preflight.artifacts import check_artifacts
 from wfq.client.preflight.findings import Finding
 from wfq.client.preflight.lanes import check_lanes
+from wfq.client.preflight.limits import check_limits
 from wfq.client.preflight.timezone import check_timezone
 from wfq.client.preflight.workers import check_workers
 from wfq.client.schedules.undoing import check_edits
@@ -50,6 +51,7 @@ def survey(store: Store, token: Token, offer: Offer, bundles: Sequence[Bundle]) 
     findings += check_workers(store, candidates, config_signers)
     plans = [candidate.manifest.plan for candidate in candidates]
     findings += check_lanes(store, plans, config)
+    findings += check_limits(plans, config)
     findings += check_artifacts(store, plans, config)
     findings += check_timezone(store, (bundle.plan for bundle in bundles))
     undone, judged = check_edits(store, bundles, moves, offer.pulled)

@@ -15,6 +15,7 @@ from wfq.local.family import Family
 from wfq.local.hooks import Hooks
 from wfq.local.keeping import Keeping, Parked
 from wfq.local.kept_events import KeptEvents
+from wfq.local.limiter import Limiter
 from wfq.local.local_run import LocalRun
 from wfq.local.loose_ends import opening_of
 from wfq.local.pinning import ROOT
@@ -48,6 +49,7 @@ def _duplicate(run: RunState, first: str | None) -> Refused:
 class Carrier:
     store: Store
     slots: Slots
+    limiter: Limiter
     config: Config
     performer: Callable[[], AbstractContextManager[Perform]]
     hooks: Hooks = field(default_factory=Hooks)
@@ -106,7 +108,8 @@ class Carrier:
         return family.plan_of(family.root), not self.obstacle(family), free
 
     def _driver(self, keeping: Keeping) -> Driver:
-        return Driver(keeping, lease_ms=self.config.periods.attempt_lease * keeping.is_stored)
+        lease_ms = self.config.periods.attempt_lease * keeping.is_stored
+        return Driver(keeping, lease_ms=lease_ms, limiter=self.limiter)
 
     def _launch(self, driver: Driver, plan: Plan) -> threading.Thread:
         leave = self.slots.join(plan, driver.admit)

@@ -15,6 +15,7 @@ from wfq.model.errors import Refused
 
 _HOSTS_MENDS = {
     "unknown-authority": "takes one as authorities={name: wfq.Authority(workflows, effects)}",
+    "unknown-limit": "reads limits from the wfq.toml of its home",
     "lane-unconfigured": "takes a model_client in place of every lane",
 }
 

@@ -7,7 +7,9 @@ from typing import Any, TypeAlias, TypeVar
 
 from wfq.local.attempt_threads import AttemptThreads
 from wfq.local.family import Family
+from wfq.local.gate import Gate
 from wfq.local.keeping import Keeping
+from wfq.local.limiter import Limiter
 from wfq.local.loose_ends import Notice
 from wfq.local.turns import Ending, Sight, Turns
 from wfq.local.work import Perform
@@ -21,13 +23,20 @@ Tell: TypeAlias = Callable[[str, Any], None]  # a notice's kind and body
 
 
 class Driver:
-    def __init__(self, keeping: Keeping, *, lease_ms: int = 0, skip_waits: bool = False) -> None:
+    def __init__(
+        self,
+        keeping: Keeping,
+        *,
+        lease_ms: int = 0,
+        skip_waits: bool = False,
+        limiter: Limiter | None = None,
+    ) -> None:
         """A lease is for a stored family, which is parked whenever it only waits.
 
         With `skip_waits`, the clock jumps to the next timer whenever no attempt is running.
         """
         self.keeping = keeping
-        self._turns = Turns(lease_ms)
+        self._turns = Turns(lease_ms, Gate(limiter or Limiter({}), self.wake))
         self._threads = AttemptThreads(self._now)
         self._skip_waits = skip_waits
         self._skipped = 0
@@ -72,6 +81,7 @@ class Driver:
             return sight
         finally:
             threads.end_all()
+            self._turns.gate.give_back_all_but(())
 
     def conclude(self, tell: Tell, close: Callable[[Family], object]) -> None:
         self._give(self._persist(lambda: self.keeping.read(self._turns.untold)), tell)

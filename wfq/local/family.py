@@ -79,7 +79,8 @@ class Family:
             yield at, TimerFired(*name.split(" ", 1))
         for attempt in self.attempts.values():
             if attempt.expires_at is not None:
-                yield attempt.expires_at, AttemptEnded(*attempt.id, "expired")
+                cause = attempt.awaited_limits
+                yield attempt.expires_at, AttemptEnded(*attempt.id, "expired", error=cause)
 
     def notify(
         self, kind: Literal["claim", "question", "topics", "alert", "line"], body: Any

@@ -5,6 +5,7 @@ from functools import partial
 from wfq.local.family import Family
 from wfq.local.work import worker_name
 from wfq.model.kinds.wait import awaited_in_words, event_of, key_in
+from wfq.model.limits import describe_limits
 from wfq.model.plan import Step
 from wfq.model.reports import Report, ended_report, live_report
 from wfq.model.runs import AttemptId, StepState
@@ -33,6 +34,8 @@ def _standing(
     began = {"started_at": format_instant(state.started_at or attempt.since)}
     if attempt.stage == "running":
         return {"status": "running", "worker": worker_name(), **began}
+    if limits := attempt.awaited_limits:
+        return {"status": "waiting", "waiting_for": describe_limits(limits.split(","))}
     if attempt.stage == "ready":
         return {"status": "waiting", "waiting_for": "its turn to start"}
     if attempt.stage == "asked":

@@ -14,6 +14,7 @@ from wfq.local.family import Family
 from wfq.local.jobs import performing
 from wfq.local.keeping import Parked
 from wfq.local.kept_events import KeptEvents
+from wfq.local.limiter import Limiter
 from wfq.local.local_run import LocalRun
 from wfq.local.memories import Memories
 from wfq.local.pinning import ROOT, human_step, pinned, step_that
@@ -68,7 +69,8 @@ def start_in_process(
     supplies.spending.admit(plan)
     slots = FileSlots(settings.ledger.with_name("slots"))
     performer = partial(_with_executors, valid_draft(verdict).home, supplies)
-    return Carrier(store, slots, config, performer).start(Family.of(run, manifests))
+    carrier = Carrier(store, slots, Limiter(config.limits), config, performer)
+    return carrier.start(Family.of(run, manifests))
 
 
 def emit_in_process(

@@ -25,6 +25,7 @@ class Attempt:
     child: str | None = None
     cut: bool = False
     topic: str | None = None  # of the event that it waits for
+    awaited_limits: str = ""  # their names, joined by commas
 
     @property
     def id(self) -> AttemptId:

@@ -22,6 +22,7 @@ from wfq.local.host_executors import HostExecutors
 from wfq.local.host_functions import Action, manifest_of
 from wfq.local.host_loop import HostLoop
 from wfq.local.jobs import performing
+from wfq.local.limiter import limiter_of
 from wfq.local.local_run import LocalRun
 from wfq.local.memories import memories_for
 from wfq.local.obstacles import obstacle
@@ -93,7 +94,10 @@ class Runner:
             self._supplies = Supplies(config, memories, Spending(store), *clients)
             performer = partial(performing, self._home, executors.run, self._supplies.provide)
             obstacles = partial(obstacle, self._home, config)
-            self._carrier = Carrier(store, MemorySlots(), config, performer, self._hooks, obstacles)
+            limiter = limiter_of(bare.root, config.limits)
+            self._carrier = Carrier(
+                store, MemorySlots(), limiter, config, performer, self._hooks, obstacles
+            )
             stack.callback(self._carrier.close)
             if isinstance(store, ParkingStore):
                 self._parking = Parking(store, self._carrier)

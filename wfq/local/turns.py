@@ -12,6 +12,7 @@ from typing import Literal, TypeAlias
 
 from wfq.local import moves
 from wfq.local.family import Family
+from wfq.local.gate import Gate
 from wfq.local.loose_ends import Notice
 from wfq.local.questions import approval_of
 from wfq.local.work import Work
@@ -34,6 +35,7 @@ class Sight:
 @dataclass
 class Turns:
     lease_ms: int  # 0 for a family that is not stored
+    gate: Gate
     token: str = field(default_factory=lambda: uuid.uuid4().hex)
     told: int = 0  # the number of the last notice that was given
     admitted: bool = False
@@ -49,10 +51,10 @@ class Turns:
         for event in ended:
             moves.take(family, event, now)
         moves.catch_up(family, now)
+        self.gate.give_back_all_but(family.attempts)
         if self.admitted and not self.leaving:
             moves.take(family, Admitted(family.root), now)
-            for attempt in family.at_stage("ready"):
-                attempt.stage, attempt.since = "running", now
+            self.gate.start_ready(family, now)
         if family.line:
             return "ended"
         running = family.at_stage("running")

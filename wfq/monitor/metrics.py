@@ -11,6 +11,7 @@ from prometheus_client.core import (
     Metric,
 )
 
+from wfq.client import limits
 from wfq.ledger import (
     approvals,
     backlog,
@@ -88,6 +89,7 @@ class FleetCollector:
             *_queued_runs(holds.standings(store, [w.workflow for w in shown])),
             *_approvals(store, shown, waiting),
             *_waits(waiting, workers),
+            *_limits(limits.listing(store)),
             *_messages(store),
             *_services(store, workers),
             *_notices(store, waiting),
@@ -165,6 +167,17 @@ def _waits(waiting: Backlog, workers: list[Sighting]) -> Iterator[Metric]:
     yield _gauge("inbox_events", "Events that wait for a coordinator.", waiting.inbox_events)
     yield _gauge("inbox_lag_seconds", "The oldest such event's age.", waiting.inbox_lag / 1000)
     yield _gauge("clock_lag_seconds", "How overdue any trigger is.", waiting.clock_lag / 1000)
+
+
+def _limits(rows: list[limits.LimitRow]) -> Iterator[Metric]:
+    most = {row["name"]: row["concurrency"] for row in rows if row["concurrency"]}
+    running = {row["name"]: row["running"] for row in rows}
+    waiting = {row["name"]: row["waiting"] for row in rows}
+    waited = {row["name"]: row["waited_ms"] / 1000 for row in rows}
+    yield _gauges("limit_concurrency", "The places that the limit has.", limit=most)
+    yield _gauges("limit_steps_running", "Steps that hold a place at it.", limit=running)
+    yield _gauges("limit_steps_waiting", "Steps that wait for their turn at it.", limit=waiting)
+    yield _gauges("limit_wait_seconds", "How long the next such step has waited.", limit=waited)
 
 
 def _messages(store: Store) -> Iterator[Metric]:

@@ -12,6 +12,7 @@ Check = Literal[
     "programs",
     "secrets",
     "lanes",
+    "limits",
     "artifacts",
     "trust",
     "timezone",

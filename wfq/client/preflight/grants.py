@@ -3,6 +3,7 @@
 from collections.abc import Iterable, Iterator, Sequence
 
 from wfq.client.preflight.findings import Finding, Level
+from wfq.client.preflight.limits import check_limits
 from wfq.ledger import versions
 from wfq.ledger.bundles import Bundles, DamagedBundle
 from wfq.ledger.store import Store
@@ -26,7 +27,8 @@ def check_staying(store: Store, bundles: Iterable[str], arriving: Config) -> lis
         plans = [manifest.plan for manifest in Bundles(store).family(*bundles).values()]
     except DamagedBundle:  # The doctor reports it, and it must not stand in a deploy's way.
         return []
-    return list(_lacks(plans, arriving, "warning", "This", "--prune removes the workflow."))
+    lacks = _lacks(plans, arriving, "warning", "This", "--prune removes the workflow.")
+    return [*lacks, *check_limits(plans, arriving, "warning")]
 
 
 def _lacks(
