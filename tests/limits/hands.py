@@ -53,13 +53,12 @@ class Hands:
         self.end(step := self.take(queue))
         return step
 
-    def until(self, condition, holding=()):
-        """Let time pass, with the workers alive and the leases of `holding` renewed."""
-        held = {token: attempt for attempt, token in map(self.tokens.get, holding)}
+    def until(self, condition):
+        """Let time pass, with the workers alive."""
 
         def holds():
             for worker in self.workers.values():
-                attempts.renew(self.store, worker, held)
+                attempts.renew(self.store, worker, {})
             return condition()
 
         wait_until(settled_until(self.coordinator, holds))

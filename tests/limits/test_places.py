@@ -9,7 +9,8 @@ from wfq.model.outcome import Outcome
 
 ONE = "[limits.db]\nconcurrency = 1\n"
 TWO = "[limits.db]\nconcurrency = 2\n"
-QUICK = '[periods]\nattempt_lease = "500ms"\nresend_after = "100ms"\n'
+LAPSING = '[periods]\nattempt_lease = "500ms"\n'
+QUICK = '[periods]\nservice_lease = "500ms"\nresend_after = "100ms"\n'
 
 
 def test_places_are_shared_by_workflows_and_given_in_order(fleet):
@@ -49,12 +50,13 @@ def test_several_limits_are_taken_at_once_and_the_step_is_not_starved(fleet):
 
 
 def test_a_lapse_frees_a_place_but_an_unknown_step_keeps_its_own(fleet):
-    hands = Hands(fleet, QUICK + TWO)
+    hands = Hands(fleet, LAPSING + TWO)
     unsafe = hands.start("unsafe", limit="db", side_effects=["write"])
     hands.start("safe", limit="db")
     hands.start("next", limit="db")
     assert [hands.take(), hands.take()] == ["unsafe0", "safe0"]
     hands.until(lambda: hands.hinted() and step_is(unsafe, "unsafe0", "unknown")())
+    fleet.configure(TWO)
     assert (hands.take(), hands.hinted()) == ("next0", [])
     hands.end("unsafe0")
     assert hands.hinted() == ["safe0"]
@@ -70,14 +72,14 @@ def test_a_step_that_is_cut_off_counts_until_its_report_or_for_a_lease(fleet):
     hands.end("a0", Outcome("dropped"))
     assert hands.take() == "b0"
 
-    fleet.configure(QUICK + ONE)
+    fleet.configure(LAPSING + ONE)
     runs[1].stop()
     hands.until(hands.hinted)
     assert (hands.perform(), hands.leftovers()) == ("c0", [])
 
 
 def test_a_sleeping_mac_holds_no_place_and_keeps_its_turn(fleet):
-    hands = Hands(fleet, ONE)
+    hands = Hands(fleet, '[periods]\nresend_after = "1m"\n' + ONE)
     hands.start("mac", 6, limit="db", needs=[MAC])
     hands.start("server", 2, limit="db")
     assert (hands.hinted(MAC), hands.take()) == (["mac0"], "server0")
@@ -105,7 +107,7 @@ def test_max_wait_counts_the_wait_for_a_limit_and_names_it(fleet):
     hands.start("a", limit="db")
     hands.take()
     run = hands.start("b", limit="db", max_wait="200ms")
-    hands.until(run.has_ended, holding=["a0"])
+    hands.until(run.has_ended)
     assert "200ms for its turn at the limit db" in run.wait()["steps"]["b0"]["error"]
     hands.end("a0")
     assert hands.leftovers() == []
@@ -117,10 +119,10 @@ def test_a_deploy_lowers_raises_and_removes_a_limit(fleet):
     fleet.configure(QUICK + ONE)
     assert [hands.take(), hands.take(), hands.hinted()] == ["a0", None, []]
     fleet.configure(QUICK + TWO)
-    hands.until(hands.hinted, holding=["a0"])
+    hands.until(hands.hinted)
     assert hands.hinted() == ["a1"]
     fleet.configure(QUICK)
-    hands.until(lambda: hands.hinted() == ["a1", "a2", "a3"], holding=["a0"])
+    hands.until(lambda: hands.hinted() == ["a1", "a2", "a3"])
 
 
 def test_a_rate_spaces_the_starts_of_a_backlog(fleet):

@@ -2,7 +2,7 @@
 
 from typing import TypedDict
 
-from wfq.ledger import deployments, limits
+from wfq.ledger import limits
 from wfq.ledger.store import Store
 
 
@@ -17,7 +17,7 @@ class LimitRow(TypedDict):
 
 def listing(store: Store) -> list[LimitRow]:
     """A step that no live worker could take waits in its queue, and is not counted here."""
-    if not (known := deployments.deployed_config(store).limits):
+    if not (known := limits.in_force(store)):
         return []
     now, lines = store.now(), [line for line in limits.lines(store) if line.has_worker]
     rows = []

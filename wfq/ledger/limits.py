@@ -5,8 +5,9 @@ from dataclasses import dataclass
 
 from wfq.ledger import members
 from wfq.ledger.store import Store, fields_of
+from wfq.model.limits import Limit
 from wfq.model.runs import AttemptId
-from wfq.model.times import SECOND
+from wfq.model.times import SECOND, format_rate
 
 # Redis may end a blocking read a tenth of a second late, so the last of a wait is slept here.
 _COARSE_MS = 120
@@ -22,6 +23,18 @@ class Line:
     waiting: int  # and have not been called
     since: int | None  # when the one at the front was dispatched
     has_worker: bool
+
+
+def in_force(store: Store) -> dict[str, Limit]:
+    """As the scripts read them, which takes no reader of the whole configuration."""
+    config = store.key("config")
+    fields = [name.decode() for name in store.call("HKEYS", config) if name.startswith(b"limits.")]
+    stored = dict(zip(fields, store.call("HMGET", config, *fields) if fields else (), strict=True))
+    found = {}
+    for name in sorted({field.split(".")[1] for field in fields}):
+        most, gap = (stored.get(f"limits.{name}.{key}") for key in ("concurrency", "gap_us"))
+        found[name] = Limit(most and int(most), gap and format_rate(int(gap) / 1e6))
+    return found
 
 
 def serve_rates(store: Store) -> float:
