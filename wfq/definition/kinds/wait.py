@@ -27,7 +27,7 @@ _IDLE = {
     "with": "Remove it. A later step can read whatever this one could.",
     "timeout_ms": "Remove it. max_wait limits a wait for an event.",
     **dict.fromkeys(("side_effects", "recipient", "authority", "idempotent", "resources"), _MOVE),
-    **dict.fromkeys(("limit", "same_worker_as"), _MOVE),
+    "same_worker_as": _MOVE,
     **dict.fromkeys(("retries", "retry_delay_ms", "retry_backoff"), _ONCE),
     **dict.fromkeys(("retry_delay_max_ms", "retry_on_timeout"), _ONCE),
 }
