@@ -48,6 +48,18 @@ def test_a_failing_batch_keeps_its_messages_and_keys_until_it_dies_and_after(mil
     assert (mill.depths(), mill.fleet.keys("batch*")) == ((0, 0, 0, 0), [])
 
 
+def test_a_batch_whose_step_was_undone_waits_for_a_person_and_then_has_new_keys(mill):
+    mill.deploy(steps={"a": shell(undo=shell()), "b": shell(needs=["a"])})
+    mill.send(1)
+    first_key = key_of(mill, mill.next_run(), "a")
+    for outcome in ((), (FAILURE,), ()):
+        mill.perform(*outcome)
+    [letter] = mill.letters()
+    assert (letter["reason"], "step a has been undone" in letter["detail"]) == ("unsafe", True)
+    dead_letters.resend(mill.store, "jobs", letter["id"])
+    assert key_of(mill, mill.next_run(), "a") != first_key
+
+
 def test_later_messages_pass_a_batch_that_backs_off(mill):
     mill.configure("1h")
     mill.deploy()

@@ -62,7 +62,7 @@ class Delivery:
             first_ms = deployments.setting(store, "periods.redeliver_after")
             batches.postpone(store, batch, judging.backoff(first_ms, batch.tries))
             return
-        if judging.has_called_children(plan, line):
+        if judging.has_spent_its_keys(plan, line):
             batch = replace(batch, first_key="")
         batches.bury(store, batch, (), plan, death)
 
