@@ -18,6 +18,7 @@ from wfq.model.errors import Refused
 from wfq.model.references import MissingPath
 from wfq.model.requests import checked_input
 from wfq.model.runs import Origin
+from wfq.model.slot_keys import key_of
 from wfq.model.times import HOUR, format_duration, format_instant
 from wfq.model.triggers import PRINCIPAL_ZONE, ZoneChange
 from wfq.scheduler.timetable import Occurrence, Timetable, time_in_key
@@ -93,7 +94,7 @@ class Backfill:
         turn = 0.0
         for gap in self.gaps:
             time.sleep(max(0, turn - time.monotonic()))
-            while not (started := self._has_room() and self._start(gap)):
+            while not (started := self._start(gap)):
                 waiting()
                 time.sleep(_POLL_SECONDS)
             turn = time.monotonic() + spacing
@@ -121,15 +122,15 @@ class Backfill:
                 found.setdefault(occurrence.key, Gap(occurrence, timetable))
         return found
 
-    def _has_room(self) -> bool:
+    def _has_room(self, slot_key: str) -> bool:
         """Half of a small queue is left to others, since an event that finds none is dropped."""
-        active, queued = backfills.crowd(self._store, self._plan.name)
+        active, queued = backfills.crowd(self._store, self._plan.name, slot_key)
         size = self._plan.queue_size
         share = MOST_QUEUED if size is None else min(MOST_QUEUED, size // 2)
         return queued < share or (not queued and active < self._plan.max_concurrent_runs)
 
     def _start(self, gap: Gap) -> Started | None:
-        """None if others have taken the room."""
+        """None if there is no room."""
         occurrence, timetable = gap
         plan, key = self._plan, occurrence.key
         try:
@@ -137,7 +138,9 @@ class Backfill:
         except MissingPath as error:
             raise Refused("input", f"The `into` of {plan.name} fails: {error}.") from None
         origin = Origin(plan.name, self._bundle, key, timetable.trigger.type, occurrence.at)
-        answer = admission.admit(self._store, origin, value)
+        if not self._has_room(slot_key := key_of(plan, value)):
+            return None
+        answer = admission.admit(self._store, origin, value, slot_key=slot_key)
         if answer.verdict == "stale":
             self._follow_deployment()
             return self._start(gap)

@@ -5,7 +5,7 @@ from functools import cached_property
 
 from wfq.client import holding
 from wfq.client.children import standing_of
-from wfq.ledger import approvals, attempts, members, runs, waits
+from wfq.ledger import approvals, attempts, members, runs, slot_keys, waits
 from wfq.ledger.approvals import Parked
 from wfq.ledger.bundles import Bundles, DamagedBundle
 from wfq.ledger.mirrors import Mirror
@@ -115,6 +115,8 @@ class _LiveRun:
             }
         if queue.rate:
             return {"waiting_for": f"its turn: {in_line}, which is being released at {queue.rate}"}
+        if key := slot_keys.standing(self._store, name, run=self._run.id):
+            return {"waiting_for": key.awaited}
         limit = self._plan.max_concurrent_runs
         return {"waiting_for": f"a free slot: {in_line}, and max_concurrent_runs is {limit}"}
 
@@ -134,8 +136,8 @@ class _LiveRun:
             return {"status": "waiting", "started_at": began, "waiting_for": awaited}
         standing = self._standings.get(instance)
         if standing and standing.state == "pending":
-            wanted = describe_worker(step.queue)
-            if any(worker.takes(step.queue) for worker in self._workers):
+            wanted = describe_worker(standing.queue)
+            if any(worker.takes(standing.queue) for worker in self._workers):
                 limits = standing.awaited_limits
                 wanted = describe_limits(limits) if limits else f"a free slot on {wanted}"
                 self._moving |= not limits

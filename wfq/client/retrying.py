@@ -16,6 +16,7 @@ from wfq.model.effects import LedgerLine
 from wfq.model.errors import Refused
 from wfq.model.plan import CONFIDENTIAL_CLASSES
 from wfq.model.runs import RETRY_STATUSES
+from wfq.model.slot_keys import key_of
 
 UNMEANT_STATUSES = ("failed", "abandoned", "timed_out")  # somebody meant a stopped run to end
 
@@ -73,8 +74,9 @@ def start(store: Store, retry: Retry, *, despite_pause: bool) -> tuple[str, bool
     """The continuation's id, and whether somebody else had already started it. Raises Refused."""
     run = retry.continuation.run
     confidential = retry.line["data_class"] in CONFIDENTIAL_CLASSES
+    slot_key = key_of(retry.continuation.plan, run.input)
     verdict, run_id = continuations.admit(
-        store, run, despite_pause=despite_pause, confidential=confidential
+        store, run, despite_pause=despite_pause, confidential=confidential, slot_key=slot_key
     )
     if verdict in ("accepted", "duplicate"):
         return run_id, verdict == "duplicate"

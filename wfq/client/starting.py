@@ -14,6 +14,7 @@ from wfq.model.errors import Refused
 from wfq.model.plan import Plan
 from wfq.model.request_ids import new_run_id
 from wfq.model.requests import ALL_PAUSED, caller_input, checked_start, origin_of
+from wfq.model.slot_keys import key_of
 from wfq.model.times import local_now
 
 
@@ -128,7 +129,7 @@ def _call(plan: Plan, bundle: str, request: Request) -> Call | Refused:
         return refusal
     if start_at and start_at > now == origin.scheduled_for:
         origin = replace(origin, scheduled_for=start_at)
-    return Call(run_id, origin, value, given, request.despite_pause, start_at)
+    return Call(run_id, origin, value, given, request.despite_pause, start_at, key_of(plan, value))
 
 
 def _or_raise(answer: Started | Refused) -> Started:
@@ -166,6 +167,13 @@ def refusal_of(verdict: str, plan: Plan, store: Store) -> Refused:
             "busy",
             f"{plan.name} has as many {kind} runs as {kind}_runs in [ceilings] of wfq.toml "
             "allows. Try again later with the same key, or raise that.",
+        )
+    if plan.concurrency_key is not None:
+        return Refused(
+            "busy",
+            f"{plan.name} has no free slot and no place in its queue for this concurrency_key. Try "
+            "again later with the same occurrence key, or raise max_concurrent_runs or queue_size. "
+            "Over all keys, the bounds are keyed_runs and queue_size in [ceilings] of wfq.toml.",
         )
     limit = "queue_size" + (" in [ceilings] of wfq.toml" if plan.queue_size is None else "")
     return Refused(

@@ -2,7 +2,7 @@
 
 from contextlib import suppress
 from dataclasses import dataclass
-from functools import lru_cache
+from functools import lru_cache, partial
 
 from wfq.client import waking
 from wfq.client.events import Taking, event_key, offer
@@ -36,7 +36,7 @@ def hand_over(
     names = deployments.listeners(store, "event", event)
     takings = offer(
         *(store, bundles, names, event, payload, occurrence_key),
-        lambda origin, value, _: admission.admit_delivery(store, origin, value),
+        partial(admission.admit_delivery, store),
     )
     return Handover(takings, woke, key is None and waits.is_awaited(store, event))
 

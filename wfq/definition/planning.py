@@ -5,6 +5,7 @@ from wfq.definition.draft import Draft
 from wfq.definition.format import steps as written
 from wfq.definition.kinds import action, agent, asking, command, human, wait, workflow
 from wfq.definition.rules.effects import left_to_people, needing_approval, relied_on
+from wfq.model.affinity import placed_together
 from wfq.model.bundle import content_hash
 from wfq.model.config import GATED_EFFECTS, Config
 from wfq.model.instances import UNDO
@@ -15,9 +16,10 @@ def compile_plan(draft: Draft, config: Config) -> Plan:
     """The draft has no errors. It may hold steps that only a stub can stand in for."""
     top = draft.top
     humans = draft.graph.group(name for name, _ in draft.steps_of(written.HumanStep))
+    steps = {name: _step(draft, name, config, humans) for name in draft.steps}
     return Plan(
         name=top.name,
-        steps={name: _step(draft, name, config, humans) for name in draft.steps},
+        steps=placed_together(steps, config.periods.max_wait),
         definition_path=draft.file,
         definition_hash=content_hash(draft.source),
         runs_on=top.runs_on,

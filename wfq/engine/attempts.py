@@ -6,14 +6,15 @@ and did not say how it ended, has an unknown outcome, and only a person takes it
 
 import json
 
-from wfq.engine import graph, starting, successes
+from wfq.engine import affinity, graph, starting, successes
+from wfq.engine.scope import Scope
 from wfq.engine.turn import Turn
 from wfq.model.effects import SetTimer
 from wfq.model.events import AttemptEnded
 from wfq.model.instances import whole_of
 from wfq.model.kinds.wait import Wait
 from wfq.model.limits import describe_limits
-from wfq.model.needs import describe_worker
+from wfq.model.needs import describe_worker, pinned
 from wfq.model.plan import Step
 from wfq.model.times import DAY, format_duration
 from wfq.model.usage import added
@@ -64,7 +65,8 @@ def settle(turn: Turn, event: AttemptEnded) -> None:
 
 
 def _expire(turn: Turn, instance: str, step: Step, limits: str) -> None:
-    awaited, mend = describe_worker(step.queue), "Start such a worker"
+    queue = pinned(step.queue, affinity.worker_for(Scope(turn, instance), step))
+    awaited, mend = describe_worker(queue), "Start such a worker"
     if limits:
         awaited, mend = describe_limits(limits.split(",")), "Raise the limit or max_wait"
     if isinstance(step.work, Wait):

@@ -7,6 +7,7 @@ is the one that this coordinator made, and is dropped at any doubt.
 import logging
 import time
 import traceback
+from dataclasses import replace
 from functools import partial
 
 from wfq.engine import rules
@@ -15,7 +16,7 @@ from wfq.engine.child_grants import hold_to_grant
 from wfq.engine.following import follow
 from wfq.engine.offspring import child_of
 from wfq.engine.resuming import Records
-from wfq.ledger import attempts, copies, members, occurrences, partitions, windows
+from wfq.ledger import attempts, copies, members, occurrences, partitions, slot_keys, windows
 from wfq.ledger.bundles import Bundles, DamagedBundle
 from wfq.ledger.commits import Commit
 from wfq.ledger.members import Member
@@ -27,6 +28,7 @@ from wfq.model.effects import Change, Dispatch, SetTimer, StartRun
 from wfq.model.errors import FleetUnavailable
 from wfq.model.events import Event
 from wfq.model.runs import RunState
+from wfq.model.slot_keys import key_of
 from wfq.tasks.hints import make_hint
 
 log = logging.getLogger(__name__)
@@ -73,6 +75,7 @@ class Coordinator:
         windows.renew(self._store, self._now())
         follow(self._store, self._bundles, self.held, _explain)
         attempts.resend_hints(self._store)
+        slot_keys.rekey(self._store, self.held)
         self._start_occurrences()
 
     def drain(self, block_ms: int = 0) -> int:
@@ -155,19 +158,20 @@ class Coordinator:
         """One batch, so that the first runs are under way while the rest are leased."""
         leases = occurrences.lease(self._store, self.member, self.held)
         self._bundles.fetch_ahead(lease.origin.bundle for lease in leases)
-        if sound := [lease for lease in leases if self._loads(lease)]:
+        if sound := list(filter(None, map(self._with_key, leases))):
             occurrences.start(self._store, self.member, sound)
 
-    def _loads(self, lease: Lease) -> bool:
+    def _with_key(self, lease: Lease) -> Lease | None:
+        """None if its bundle does not load."""
         try:
-            self._bundles.manifest(lease.origin.bundle)
+            plan = self._bundles.manifest(lease.origin.bundle).plan
         except FleetUnavailable:
             raise
         except Exception as error:
             _explain(error, f"{lease.origin.workflow} at {lease.origin.occurrence_key}")
             occurrences.shelve(self._store, self.member, lease)
-            return False
-        return True
+            return None
+        return replace(lease, slot_key=key_of(plan, lease.input))
 
     def _fire_timers(self) -> None:
         now, self._next_timer = partitions.fire_timers(self._store, self.held)

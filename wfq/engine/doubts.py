@@ -21,6 +21,10 @@ MISFIT = Doubt("it has taken effect, and its output does not fit its schema")
 STAND_IN = Doubt("it is new, and a step that has had the same kind of effect is gone")
 RESHAPED = Doubt("it may have taken effect, and its for_each or its loop has changed")
 UNDO_UNKNOWN = Doubt("nobody knows whether its undo took effect", has_output=True)
+FILES_GONE = Doubt(
+    "a step that shares its worker needs its files again, and it may have taken effect",
+    has_output=True,
+)
 UNKNOWN = Doubt("its outcome is unknown")
 
 

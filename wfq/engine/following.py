@@ -13,6 +13,7 @@ from wfq.model.into import mapped, reads_payload, trigger_fields
 from wfq.model.plan import Plan
 from wfq.model.references import MissingPath
 from wfq.model.runs import Origin, Progress
+from wfq.model.slot_keys import lack_of_key
 from wfq.model.triggers import AfterTrigger
 from wfq.model.values import Json
 
@@ -83,7 +84,10 @@ def _input(link: Link, end: Progress, plan: Plan, trigger: AfterTrigger, origin:
         raise _Unfit(cause, f"Deploy {plan.name} again, which makes it confidential too.")
     try:
         value = mapped(trigger.into, payload, trigger_fields(origin))
-        return payload if value is payload else values.as_json(value)
+        value = payload if value is payload else values.as_json(value)
     except (MissingPath, values.NotJson) as error:
         cause = f"its input cannot be built from run {link.upstream_run[:8]} of {name}: {error}"
         raise _Unfit(cause, "Mend the `into` of its after trigger.") from None
+    if (lack := lack_of_key(plan, value)) and not plan.input.misfit(value, "input"):
+        raise _Unfit(f"its input {lack}", "Give that reference a default, or mend the `into`.")
+    return value

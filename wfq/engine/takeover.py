@@ -11,7 +11,7 @@ from collections import Counter
 from collections.abc import Collection, Set
 from dataclasses import dataclass
 
-from wfq.engine import approvals, doubts, legacy
+from wfq.engine import affinity, approvals, doubts, legacy
 from wfq.engine.decisions import Decisions, misfit_of
 from wfq.engine.doubts import Doubt
 from wfq.engine.revisions import Revised
@@ -73,6 +73,10 @@ def take_over(
             carried[name] = each
             if step.gated_effects and legacy.was_refused(run.steps.get(name), each):
                 undecided[name] = doubts.INPUT_CHANGED
+    for name in affinity.left_behind(plan, run, carried.keys() | assumed.keys()):
+        step = plan.steps[step_of(name)]
+        if carried.pop(name, None) and (step.gated_effects or not step.safe):
+            undecided[name] = doubts.FILES_GONE
     carried |= assumed
 
     altered = {*revised, *map(step_of, (*assumed, *undone, *(known.keys() - carried.keys())))}

@@ -14,6 +14,7 @@ from wfq.model.effects import LEDGER_SCHEMA, LedgerLine
 from wfq.model.openings import opening
 from wfq.model.plan import Plan
 from wfq.model.runs import Origin
+from wfq.model.slot_keys import key_of
 from wfq.model.times import format_instant, local_now
 from wfq.model.values import Json
 
@@ -43,10 +44,14 @@ class Call:
     given: Json
     despite_pause: bool = False
     start_at: int | None = None
+    slot_key: str = ""
 
 
-def admit(store: Store, origin: Origin, value: Json, *, pinned: Plan | None = None) -> Admission:
-    return next(admit_calls(store, [Call(str(uuid.uuid4()), origin, value, value)], pinned))
+def admit(
+    store: Store, origin: Origin, value: Json, *, pinned: Plan | None = None, slot_key: str = ""
+) -> Admission:
+    call = Call(str(uuid.uuid4()), origin, value, value, slot_key=slot_key)
+    return next(admit_calls(store, [call], pinned))
 
 
 def admit_calls(
@@ -66,7 +71,7 @@ def admit_calls(
             options["fingerprint"] = values.fingerprint(call.given)
         if pinned:
             options["pinned"] = limits(pinned)
-        arguments = request(call.origin, call.input, options)
+        arguments = request(call.origin, call.input, options, call.slot_key)
         batch += arguments
         runs, size = runs + 1, size + sum(len(a) for a in arguments if isinstance(a, bytes))
         if runs >= _MOST_RUNS or size >= _MOST_BYTES:
@@ -87,9 +92,9 @@ def admit_event(store: Store, origin: Origin, value: Json, plan: Plan) -> Admiss
     )
 
 
-def admit_delivery(store: Store, origin: Origin, value: Json) -> Admission:
+def admit_delivery(store: Store, origin: Origin, value: Json, plan: Plan) -> Admission:
     """A webhook's event: the fleet's pause keeps it, and where there is no room it is refused."""
-    return _ask(store, request(origin, value, {"is_delivery": True}))[0]
+    return _ask(store, request(origin, value, {"is_delivery": True}, key_of(plan, value)))[0]
 
 
 def droppable(
@@ -116,7 +121,7 @@ def droppable(
         "severity": plan.alert,
         "message": f"{cause}. {mend}",
     }
-    return request(origin, value, {"id": run_id, "if_dropped": if_dropped})
+    return request(origin, value, {"id": run_id, "if_dropped": if_dropped}, key_of(plan, value))
 
 
 def _ask(store: Store, arguments: list[Argument]) -> list[Admission]:
@@ -124,8 +129,13 @@ def _ask(store: Store, arguments: list[Argument]) -> list[Admission]:
     return [Admission(*(word.decode() for word in answer)) for answer in answers]
 
 
-def request(origin: Origin, value: Json, options: dict[str, object]) -> list[Argument]:
-    """A new run as the admission script takes it. Its id is made here, so a resend is harmless."""
+def request(
+    origin: Origin, value: Json, options: dict[str, object], slot_key: str = ""
+) -> list[Argument]:
+    """A new run as the admission script takes it. Its id is made here, so a resend is harmless.
+
+    Where `slot_key` is not by the deployed rule, the run waits for a coordinator to work that out.
+    """
     header = {
         "id": request_ids.new_run_id(),
         "workflow": origin.workflow,
@@ -135,6 +145,8 @@ def request(origin: Origin, value: Json, options: dict[str, object]) -> list[Arg
         "fingerprint": values.fingerprint(value),
         **options,
     }
+    if slot_key:
+        header["slot_key"] = slot_key
     return [json.dumps(header, ensure_ascii=False), records.encode(origin), values.dump(value)]
 
 

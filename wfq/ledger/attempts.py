@@ -47,6 +47,7 @@ class Standing:
     claimed_at: int | None
     unknown_until: int | None
     awaited_limits: tuple[str, ...] = ()  # until it has been called
+    queue: str = ""
 
 
 def claim(store: Store, attempt: str, token: str, worker: Member) -> Claim | None:
@@ -87,14 +88,17 @@ def resend_hints(store: Store) -> int:
 
 def standings(store: Store, attempts: Sequence[AttemptId]) -> dict[str, Standing]:
     """By instance. An attempt that has just ended has none."""
-    names = ("state", "worker", "claimed_at", "unknown_until", "stage", "limits")
+    names = ("state", "worker", "claimed_at", "unknown_until", "stage", "limits", "queue")
     replies = store.call_each(("HMGET", store.key("attempt", str(a)), *names) for a in attempts)
     return {
         attempt.instance: Standing(
             *(state.decode(), worker and worker.decode(), at and int(at), until and int(until)),
             awaited_limits=tuple(cited.decode().split(",")) if stage and cited else (),
+            queue=(queue or b"").decode(),
         )
-        for attempt, (state, worker, at, until, stage, cited) in zip(attempts, replies, strict=True)
+        for attempt, (state, worker, at, until, stage, cited, queue) in zip(
+            attempts, replies, strict=True
+        )
         if state
     }
 

@@ -2,7 +2,7 @@
 
 from collections.abc import Sequence
 
-from wfq.ledger import deployments
+from wfq.ledger import deployments, slot_keys
 from wfq.ledger.store import Store, text_fields
 
 _PAGE = 500
@@ -24,8 +24,10 @@ def key_horizon(store: Store) -> tuple[int, int]:
     return max((min(end, now - period), period) for period, end in ends.items())
 
 
-def crowd(store: Store, workflow: str) -> tuple[int, int]:
-    """How many of its runs hold a slot, and how many wait for one."""
+def crowd(store: Store, workflow: str, slot_key: str) -> tuple[int, int]:
+    """How many of its runs, or of this key's, hold a slot, and how many wait for one."""
+    if slot_key and (key := slot_keys.standing(store, workflow, key=slot_key)):
+        return key.limit - key.free, key.waiting
     active = store.call("SCARD", store.key("active", workflow))
     # Delayed runs are in the queue too, under a later time.
     queued = store.call("ZCOUNT", store.key("queued", workflow), "-inf", (store.now() + 1) * 1000)

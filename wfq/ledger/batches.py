@@ -16,6 +16,7 @@ from wfq.model import values
 from wfq.model.messages import Batch, Death, Message
 from wfq.model.plan import Plan
 from wfq.model.runs import Origin
+from wfq.model.slot_keys import key_of
 from wfq.model.values import Json
 
 _NUMBERS = {field.name for field in fields(Batch) if field.type is int}
@@ -56,7 +57,7 @@ def deliver(
         "first_workflow": origin.first_workflow or origin.workflow,
     }
     options = {"id": run_id, "delivery": _change(batch, entries, stored)}
-    request = admission.request(origin, value, dict(options))
+    request = admission.request(origin, value, dict(options), key_of(plan, value))
     return str(store.run("deliver_batch", *request, _text(entries)).decode())
 
 

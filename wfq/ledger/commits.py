@@ -20,6 +20,7 @@ from wfq.model.effects import (
 from wfq.model.events import Event
 from wfq.model.history import entry_of
 from wfq.model.instances import Instance
+from wfq.model.needs import pinned
 from wfq.model.outcome import Outcome
 from wfq.model.runs import AttemptId, RunState
 from wfq.model.values import dump, fingerprint
@@ -101,6 +102,7 @@ class Commit:
 
     def _dispatch(self, run: RunState, change: Change, dispatch: Dispatch) -> _Operation:
         step, origin = dispatch.step, run.origin
+        queue = pinned(step.queue, dispatch.worker)
         job = {
             "bundle": origin.bundle,
             "step": step.id,
@@ -109,11 +111,11 @@ class Commit:
             "idempotency_key": dispatch.idempotency_key,
         }
         return (
-            *("dispatch", str(dispatch.attempt), step.queue, int(step.safe), step.timeout_ms),
+            *("dispatch", str(dispatch.attempt), queue, int(step.safe), step.timeout_ms),
             *("" if wait is None else wait for wait in (step.max_wait_ms, dispatch.max_wait_ms)),
             dump(job),
             dispatch.input,
-            self._make_hint(dispatch.attempt, f"{origin.workflow}/{step.id}", step.queue),
+            self._make_hint(dispatch.attempt, f"{origin.workflow}/{step.id}", queue),
             ",".join(sorted(set(step.limits))),
             _crowd(run, change, dispatch),
         )

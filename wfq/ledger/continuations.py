@@ -9,7 +9,7 @@ from wfq.model.runs import RunState
 
 
 def admit(
-    store: Store, run: RunState, *, despite_pause: bool, confidential: bool
+    store: Store, run: RunState, *, despite_pause: bool, confidential: bool, slot_key: str = ""
 ) -> tuple[str, str]:
     """The verdict and a run's id. A `confidential` old run hands its values on, and keeps none."""
     options: dict[str, object] = {
@@ -17,7 +17,7 @@ def admit(
         "despite_pause": despite_pause,
         "confidential": confidential,
     }
-    arguments: list[Argument] = admission.request(run.origin, run.input, options)
+    arguments: list[Argument] = admission.request(run.origin, run.input, options, slot_key)
     for field in records.inheritance(run):
         arguments += field
     verdict, *run_id = store.run("continue_run", *arguments)

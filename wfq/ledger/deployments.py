@@ -17,6 +17,7 @@ from wfq.model.bundle import Bundle, content_hash
 from wfq.model.config import Config
 from wfq.model.errors import WfqError
 from wfq.model.plan import Plan
+from wfq.model.slot_keys import rule_of
 from wfq.model.triggers import Source, identity_of
 
 PARTITIONS = 16  # part of the stored format: live runs sit in their partition's inbox and timers
@@ -136,6 +137,7 @@ def limits(plan: Plan) -> dict[str, str | int]:
         "partition": partition_of(plan.name),
         "enabled": "1" if plan.enabled else "0",
         "max_runs": plan.max_concurrent_runs,
+        "key_rule": rule_of(plan),
         "queue_size": "" if plan.queue_size is None else plan.queue_size,
         "budget": budgets.stored(plan.budget_usd_month),
         "follows": json.dumps([f"{t.workflow}:{end}" for t in plan.links for end in t.ends]),

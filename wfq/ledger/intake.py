@@ -65,7 +65,7 @@ def admit(store: Store, entry: Entry, call: Call) -> str:
         "digest": entry.digest,
         "has_waited": entry.waits_for is not None,
     }
-    request = admission.request(call.origin, call.input, options)
+    request = admission.request(call.origin, call.input, options, call.slot_key)
     return str(store.run("admit_task", *request).decode())
 
 

@@ -49,7 +49,7 @@ class Member:
         return json.dumps(asdict(self), ensure_ascii=False)
 
     def takes(self, queue: str) -> bool:
-        return takes(queue, self.offers, self.general)
+        return takes(queue, self.name, self.offers, self.general)
 
 
 @dataclass(frozen=True)

@@ -21,6 +21,7 @@ class Lease:
     place: str
     origin: Origin
     input: Json
+    slot_key: str = ""
 
 
 @dataclass(frozen=True)
@@ -44,7 +45,7 @@ def start(store: Store, coordinator: Member, leases: Sequence[Lease]) -> None:
     """Close the leases and create the runs. One that is refused goes back to waiting."""
     arguments: list[Argument] = []
     for leased in leases:
-        arguments += (leased.place, *request(leased.origin, leased.input, {}))
+        arguments += (leased.place, *request(leased.origin, leased.input, {}, leased.slot_key))
     store.run("start_occurrences", coordinator.incarnation, *arguments)
 
 

@@ -20,6 +20,7 @@ class DueTrigger:
     due: int
     removed_at: int | None
     changed_at: int = 0  # when a deployment last changed it while it was not due
+    key_rule: str = ""  # its workflow's
 
 
 @dataclass(frozen=True)
@@ -33,6 +34,7 @@ class Offer:
     input: str = "{}"  # the run's, as JSON
     into_digest: str = ""  # Triggers with the same `into` are one another's previous runs.
     extra_room: int = 0  # in its place's queue, for catch-up
+    slot_key: str = ""
 
 
 @dataclass(frozen=True)
@@ -66,7 +68,7 @@ def due(store: Store, now: int) -> list[DueTrigger]:
     """Up to a page of the triggers that are due. The others cost nothing."""
     page = ("ZRANGEBYSCORE", store.key("due"), "-inf", now, "WITHSCORES", "LIMIT", 0, PAGE)
     times = text_fields(store.call(*page))
-    fields = ("workflow", "trigger", "cursor", "removed_at", "changed_at")
+    fields = ("workflow", "trigger", "cursor", "removed_at", "changed_at", "key_rule")
     replies = store.call_each(("HMGET", store.key("trigger", name), *fields) for name in times)
     return [
         DueTrigger(
@@ -77,8 +79,11 @@ def due(store: Store, now: int) -> list[DueTrigger]:
             int(float(times[name])),
             removed and int(removed),
             int(changed or 0),
+            (rule or b"").decode(),
         )
-        for name, (workflow, trigger, cursor, removed, changed) in zip(times, replies, strict=True)
+        for name, (workflow, trigger, cursor, removed, changed, rule) in zip(
+            times, replies, strict=True
+        )
         if workflow
     ]
 

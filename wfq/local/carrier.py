@@ -1,12 +1,14 @@
 """Carries runs in this process, from the claim to the record, with a thread for each that moves."""
 
 import logging
+import shutil
 import threading
 import uuid
 from collections.abc import Callable
 from contextlib import AbstractContextManager
 from dataclasses import dataclass, field
 from functools import partial
+from pathlib import Path
 from typing import Any
 
 from wfq.ledger.local_stores import ParkingStore, Store
@@ -28,6 +30,7 @@ from wfq.model.plan import Plan
 from wfq.model.reports import ended_report
 from wfq.model.requests import caller_input, origin_of
 from wfq.model.runs import RunState
+from wfq.model.slot_keys import key_of
 from wfq.model.times import local_now
 
 log = logging.getLogger(__name__)
@@ -54,6 +57,7 @@ class Carrier:
     performer: Callable[[], AbstractContextManager[Perform]]
     hooks: Hooks = field(default_factory=Hooks)
     obstacle: Callable[[Family], str | None] = lambda _: None  # to one that was stored
+    kept_scratch: Path | None = None  # has a folder for each root whose steps share files
 
     def __post_init__(self) -> None:
         self._moving: dict[str, tuple[Driver, threading.Thread]] = {}
@@ -74,12 +78,12 @@ class Carrier:
             if not parked.begin(family):  # The store took it before, and its reply was lost.
                 raise _duplicate(run, run.id)
         with self._lock:
-            self._launch(driver, plan)
+            self._launch(driver, plan, key_of(plan, run.input))
         return LocalRun(keeping, self)
 
     def wake(self, keeping: Keeping) -> threading.Thread | None:
         """See that a driver hears of a change. Gives its thread, if that is new."""
-        plan, able, free = keeping.read(self._prospects)
+        plan, key, able, free = keeping.read(self._prospects)
         with self._lock:
             if moving := self._moving.get(keeping.id):
                 moving[0].wake()
@@ -87,7 +91,7 @@ class Carrier:
                 driver = self._driver(keeping)
                 if not able:  # It can still expire, stop and be recorded.
                     driver.leave()
-                return self._launch(driver, plan)
+                return self._launch(driver, plan, key)
         return None
 
     def close(self) -> None:
@@ -103,16 +107,17 @@ class Carrier:
         for _, thread in moving:
             thread.join()
 
-    def _prospects(self, family: Family) -> tuple[Plan, bool, bool]:
+    def _prospects(self, family: Family) -> tuple[Plan, str, bool, bool]:
         free = not (family.kept_until or (family.holder and family.held_until > local_now()))
-        return family.plan_of(family.root), not self.obstacle(family), free
+        plan = family.plan_of(family.root)
+        return plan, key_of(plan, family.runs[family.root].input), not self.obstacle(family), free
 
     def _driver(self, keeping: Keeping) -> Driver:
         lease_ms = self.config.periods.attempt_lease * keeping.is_stored
         return Driver(keeping, lease_ms=lease_ms, limiter=self.limiter)
 
-    def _launch(self, driver: Driver, plan: Plan) -> threading.Thread:
-        leave = self.slots.join(plan, driver.admit)
+    def _launch(self, driver: Driver, plan: Plan, key: str) -> threading.Thread:
+        leave = self.slots.join(plan, key, driver.admit)
         thread = threading.Thread(target=self._carry, args=(driver, leave), daemon=True)
         self._moving[driver.keeping.id] = driver, thread
         thread.start()
@@ -127,6 +132,8 @@ class Carrier:
             finally:
                 leave()
             if ending == "ended":
+                if self.kept_scratch:
+                    shutil.rmtree(self.kept_scratch / keeping.id, ignore_errors=True)
                 driver.conclude(tell, partial(self._close, keeping))
                 keeping.ended.set()
         except Exception as error:

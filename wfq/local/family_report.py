@@ -21,7 +21,8 @@ def report_on(family: Family, items: bool = False) -> Report:
     if family.line:
         report["status"] = "running"  # Only its record is left to write.
     elif report["status"] == "queued":
-        report["waiting_for"] = f"a free slot: max_concurrent_runs is {plan.max_concurrent_runs}"
+        slot = "a free slot" + " of its concurrency_key" * (plan.concurrency_key is not None)
+        report["waiting_for"] = f"{slot}: max_concurrent_runs is {plan.max_concurrent_runs}"
     elif family.at_stage("asked"):
         report["waiting_for"] = "a person"
     return report

@@ -21,18 +21,27 @@ from wfq.model.plan import Step
 from wfq.steps.artifacts.shelf import Shelf, in_process_shelf
 from wfq.steps.job import Cancel, Job
 from wfq.steps.provisions import Provisions
+from wfq.steps.shared_files import check_files
 
 Execute: TypeAlias = Callable[[Job, Cancel], Outcome]
 Provide: TypeAlias = Callable[[Work], Provisions]
 
 
 @contextmanager
-def performing(home: Home, execute: Execute, provide: Provide) -> Iterator[Perform]:
-    """How a family's attempts are made. Its scratch folders last as long as the block."""
+def performing(
+    home: Home, execute: Execute, provide: Provide, kept: Path | None = None
+) -> Iterator[Perform]:
+    """How a family's attempts are made. Its scratch folders last as long as the block.
+
+    Those in which steps share files are under `kept` instead, so that they outlast a parking.
+    """
     with scratch_folder() as scratch:
 
         def perform(work: Work, cancel: Cancel) -> Outcome:
-            job = job_of(home, work, scratch, provide(work))
+            place = kept / work.lineage[-1][1] if kept and work.plan.leaders else scratch
+            job = job_of(home, work, place, provide(work))
+            if lost := check_files(work.plan, job, lambda: list(work.run.steps.values())):
+                return lost
             return execute(replace(job, shelf=partial(_shelf, work, job.provisions)), cancel)
 
         yield perform

@@ -92,11 +92,14 @@ class Runner:
             memories = memories_for(store, state_dir)
             clients = map(host_loop.bind, (model_client, judgment_client))
             self._supplies = Supplies(config, memories, Spending(store), *clients)
-            performer = partial(performing, self._home, executors.run, self._supplies.provide)
+            usual = store.ledger.parent if isinstance(store, FileStore) else scratch
+            kept = Path(state_dir or usual).expanduser().absolute() / "scratch"
+            performer = partial(performing, self._home, executors.run, self._supplies.provide, kept)
             obstacles = partial(obstacle, self._home, config)
+            slots = MemorySlots(config.ceilings.keyed_runs)
             limiter = limiter_of(bare.root, config.limits)
             self._carrier = Carrier(
-                store, MemorySlots(), limiter, config, performer, self._hooks, obstacles
+                store, slots, limiter, config, performer, self._hooks, obstacles, kept
             )
             stack.callback(self._carrier.close)
             if isinstance(store, ParkingStore):

@@ -47,6 +47,7 @@ class Retention:
 class Ceilings:
     concurrency: int = 64
     max_concurrent_runs: int = 10
+    keyed_runs: int = 1000  # at once, over all the keys of a workflow with a concurrency_key
     queue_size: int = 10_000
     queue_messages: int = 100_000
     deliveries: int = 5

@@ -20,13 +20,23 @@ def queue_of(needs: Iterable[str]) -> str:
     return ",".join(sorted(set(needs))) or GENERAL
 
 
-def takes(queue: str, offers: Collection[str], general: bool) -> bool:
-    """Whether a worker with these offers takes this queue's steps."""
-    return general if queue == GENERAL else all(need in offers for need in queue.split(","))
+def pinned(queue: str, worker: str | None) -> str:
+    """The queue for those of a queue's steps that only this worker may take. No need holds an @."""
+    return f"{queue}@{worker}" if worker else queue
+
+
+def takes(queue: str, name: str, offers: Collection[str], general: bool) -> bool:
+    """Whether the worker with this name and these offers takes this queue's steps."""
+    needs, _, worker = queue.partition("@")
+    if worker not in ("", name):
+        return False
+    return general if needs == GENERAL else all(need in offers for need in needs.split(","))
 
 
 def describe_worker(queue: str) -> str:
     """The worker that a queue's steps wait for, in words."""
-    if queue == GENERAL:
-        return "a worker that takes general steps"
-    return "a worker that offers " + " and ".join(queue.split(","))
+    needs, _, worker = queue.partition("@")
+    which = f"a worker named {worker}" if worker else "a worker"
+    if needs == GENERAL:
+        return f"{which} that takes general steps"
+    return f"{which} that offers " + " and ".join(needs.split(","))

@@ -163,6 +163,11 @@ class Plan:
         return {name: step for name, step in self.steps.items() if not step.is_undo}
 
     @cached_property
+    def leaders(self) -> set[str]:
+        """The steps that a `same_worker_as` names."""
+        return {step.same_worker_as for step in self.steps.values() if step.same_worker_as}
+
+    @cached_property
     def first_steps(self) -> list[Step]:
         return [step for step in self.steps.values() if not step.needs]
 

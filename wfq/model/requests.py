@@ -8,6 +8,7 @@ from wfq.model.into import mapped, trigger_fields
 from wfq.model.plan import Plan
 from wfq.model.references import MissingPath
 from wfq.model.runs import Origin
+from wfq.model.slot_keys import lack_of_key
 from wfq.model.times import format_instant, parse_instant
 from wfq.model.values import Json
 
@@ -52,6 +53,8 @@ def _fitting(plan: Plan, value: Json) -> Json:
             "input",
             f"The input does not fit the schema of {plan.name}: {misfit.detail.rstrip('.')}.",
         )
+    if lack := lack_of_key(plan, value):
+        raise Refused("input", f"The input {lack}. Send it, or give that reference a default.")
     return value
 
 

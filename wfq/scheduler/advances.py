@@ -5,6 +5,7 @@ import logging
 from wfq.ledger.triggers import Advance, DueTrigger, Offer, SkipRange
 from wfq.model import values
 from wfq.model.references import MissingPath
+from wfq.model.slot_keys import key_by
 from wfq.model.times import HOUR, MINUTE
 from wfq.scheduler.occurrences import reckon
 from wfq.scheduler.principal import Zones
@@ -49,7 +50,7 @@ def _account(due: DueTrigger, timetable: Timetable, now: int, on_time: int) -> A
 
 def _offer(due: DueTrigger, timetable: Timetable, mark: int, in_turn: bool) -> Offer:
     trigger, occurrence = due.trigger, timetable.occurrence(mark)
-    grace = trigger.grace_minutes
+    grace, value = trigger.grace_minutes, timetable.input_of(occurrence)
     return Offer(
         place=due.id if trigger.type == "once" or trigger.into is not None else due.workflow,
         type=trigger.type,
@@ -57,7 +58,8 @@ def _offer(due: DueTrigger, timetable: Timetable, mark: int, in_turn: bool) -> O
         at=occurrence.at,
         expires=None if grace is None else occurrence.start + grace * MINUTE,
         overlap="queue" if in_turn else trigger.overlap,
-        input=values.dump(timetable.input_of(occurrence)).decode(),
+        input=values.dump(value).decode(),
         into_digest="" if trigger.into is None else values.fingerprint(trigger.into),
         extra_room=trigger.max_missed_runs if trigger.missed_run == "all" else 0,
+        slot_key=key_by(due.key_rule, value),
     )

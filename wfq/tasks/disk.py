@@ -15,6 +15,7 @@ from wfq.ledger import runs
 from wfq.ledger.bundles import Bundles, DamagedBundle
 from wfq.ledger.store import Store
 from wfq.model.bundle import BundleFile, content_hash
+from wfq.steps.shared_files import MARKS
 
 _UNUSED_SECONDS = 7 * 24 * 3600
 _MOST_EVICTED = 20  # at a time, since a step waits meanwhile
@@ -96,8 +97,8 @@ class Scratch:
     def sweep(self) -> None:
         """Also beside this worker's own folder, where one that never came back has left its."""
         workers = self._folder.parent
-        if found := glob.glob(f"*/{_RUN_ID}", root_dir=workers, include_hidden=True):
-            run_of = {place: place.partition("/")[2] for place in found}
+        if found := glob.glob(f"*/{_RUN_ID}*", root_dir=workers, include_hidden=True):
+            run_of = {place: place.partition("/")[2].removesuffix(MARKS) for place in found}
             live = runs.live_among(self._store, list(run_of.values()))
             for place, run_id in run_of.items():
                 if run_id not in live:

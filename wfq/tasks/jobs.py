@@ -6,6 +6,7 @@ from collections.abc import Callable
 from functools import partial
 from pathlib import Path
 
+from wfq.ledger import runs
 from wfq.ledger.attempts import Claim
 from wfq.ledger.bundles import Bundles
 from wfq.ledger.outages import Result, persist
@@ -14,9 +15,10 @@ from wfq.model.errors import FleetUnavailable, WfqError
 from wfq.model.instances import Instance, whole_of
 from wfq.model.outcome import Outcome
 from wfq.model.plan import Plan
-from wfq.model.runs import AttemptId
+from wfq.model.runs import AttemptId, StepState
 from wfq.steps.job import Job
 from wfq.steps.provisions import Provisions
+from wfq.steps.shared_files import check_files
 from wfq.tasks.artifacts import worker_shelf
 from wfq.tasks.budget import FleetBudget
 from wfq.tasks.disk import BundleCache, Scratch
@@ -67,7 +69,7 @@ class Jobs:
         if refused := self._persist(partial(refusal_of, store, trust, plan, step)):
             return plan, refused
         own = Instance.parse(attempt.instance)
-        return plan, Job(
+        job = Job(
             run_id=attempt.run,
             workflow=plan.name,
             occurrence_key=claim.occurrence_key,
@@ -93,6 +95,13 @@ class Jobs:
                 FleetBudget(store, self._bundles, attempt.run, self._ending),
             ),
         )
+        return plan, check_files(plan, job, partial(self._states, attempt.run)) or job
+
+    def _states(self, run_id: str) -> list[StepState]:
+        """Less those that other workers made."""
+        stored = self._persist(partial(runs.read, self._store, run_id))
+        states = stored.state.steps.values() if stored else ()
+        return [s for s in states if s.reused_from or s.worker == self._worker]
 
     def _persist(self, call: Callable[[], Result]) -> Result:
         return persist(call, self._ending, quiet=True)

@@ -5,8 +5,10 @@ from collections.abc import Callable
 from wfq.definition.draft import Draft
 from wfq.definition.kinds import action, agent, asking, command, human, wait, workflow
 from wfq.definition.rules import (
+    affinity,
     artifacts,
     builtin,
+    concurrency_key,
     effects,
     flow,
     into,
@@ -82,6 +84,8 @@ RULES: tuple[Callable[[Draft], None], ...] = (
     slips.action_code_parses,
     *(rule for kind in (action, agent, asking, command, human, workflow) for rule in kind.RULES),
     *wait.RULES,
+    *affinity.RULES,
+    *concurrency_key.RULES,
     *artifacts.RULES,
     *builtin.RULES,
     *memory.RULES,

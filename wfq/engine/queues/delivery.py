@@ -17,6 +17,7 @@ from wfq.model.messages import Batch, Death, Message
 from wfq.model.plan import Plan
 from wfq.model.references import MissingPath
 from wfq.model.runs import Origin
+from wfq.model.slot_keys import lack_of_key
 from wfq.model.triggers import QueueTrigger
 from wfq.model.values import Json
 
@@ -124,6 +125,8 @@ class Delivery:
             raise _Misfit(f"into cannot make an input of it: {error}") from None
         if misfit := self._plan(listener).input.misfit(value, "input"):
             raise _Misfit(f"it does not fit the schema of {listener.workflow}: {misfit.line}")
+        if lack := lack_of_key(self._plan(listener), value):
+            raise _Misfit(f"it {lack}")
         return run_id, origin, value
 
     def _new(self) -> Batch:

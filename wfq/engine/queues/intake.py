@@ -21,6 +21,7 @@ from wfq.model import values
 from wfq.model.errors import FleetUnavailable, Refused
 from wfq.model.plan import Plan
 from wfq.model.requests import caller_input, checked_start, origin_of
+from wfq.model.slot_keys import key_of, lack_of_key
 from wfq.model.times import local_now
 
 log = logging.getLogger(__name__)
@@ -126,7 +127,7 @@ class Intake:
             raise BadTask(refusal.reason, cause) from None
         if start_at and start_at > now:
             origin = replace(origin, scheduled_for=start_at)
-        return Call(run_id, origin, value, given, start_at=start_at)
+        return Call(run_id, origin, value, given, start_at=start_at, slot_key=key_of(plan, value))
 
 
 def _unfit(plan: Plan, task: Task) -> str:
@@ -138,6 +139,8 @@ def _unfit(plan: Plan, task: Task) -> str:
     if plan.manual and plan.manual.into is not None:
         return f"The manual trigger's into makes nothing of its input that fits {plan.name}."
     misfit = plan.input.misfit(task.input, "input")
+    if not misfit and (lack := lack_of_key(plan, task.input)):
+        return f"Its input {lack}."
     return (
         f"Its input does not fit the schema of {plan.name}{f': {misfit.line}' if misfit else ''}."
     )

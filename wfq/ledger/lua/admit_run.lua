@@ -9,7 +9,13 @@ local function answer(request)
   local workflow = workflow_of(request.workflow)
   local undeployed = request.pinned and not workflow.bundle
   if undeployed then
+    local rule = workflow.key_rule
     for name, value in pairs(request.pinned) do workflow[name] = value end
+    workflow.key_rule = workflow.key_rule ~= '' and workflow.key_rule
+    -- With nothing deployed to decide, the runs that are live keep the key and the slots that they have.
+    if (rule or workflow.key_rule) and has_live_runs(workflow.name) then
+      workflow.key_rule, workflow.max_runs = rule, call('HGET', P .. 'workflow:' .. workflow.name, 'max_runs')
+    end
   elseif not request.pinned and workflow.bundle ~= request.bundle then
     return { 'stale' }
   end
@@ -27,7 +33,7 @@ local function answer(request)
   if undeployed and verdict == 'accepted' then
     call('SADD', P .. 'workflows', workflow.name)
     call('HSET', P .. 'workflow:' .. workflow.name,
-      'partition', workflow.partition, 'max_runs', workflow.max_runs)
+      'partition', workflow.partition, 'max_runs', workflow.max_runs, 'key_rule', workflow.key_rule or '')
   end
   return { verdict, run }
 end

@@ -4,7 +4,7 @@
 --@use admission
 --@use intake
 local request = cjson.decode(ARGV[1])
-request.origin, request.input = ARGV[2], ARGV[3]
+request.origin, request.input, request.patient = ARGV[2], ARGV[3], true
 
 local workflow = workflow_of(request.workflow)
 if workflow.bundle ~= request.bundle or not is_next(request.list, request.digest) then return 'moved' end

@@ -79,9 +79,7 @@ function operations.finish(run, workflow_name, bundle, line, status, millisecond
   call('RPUSH', P .. 'done:' .. run, 1)
   call('PEXPIRE', P .. 'done:' .. run, DONE_SIGNAL_LIFE)
   if is_child then return end
-  call('SREM', P .. 'active:' .. workflow_name, run)
-  call('ZREM', P .. 'queued:' .. workflow_name, run)
-  seat_waiters(workflow_of(workflow_name))
+  dismiss(workflow_of(workflow_name), run)
 end
 
 call('HSET', key, 'commit', commit, 'position', position)

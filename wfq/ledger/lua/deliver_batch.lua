@@ -4,7 +4,7 @@
 --@use batches
 --@use messages
 local request = cjson.decode(ARGV[1])
-request.origin, request.input = ARGV[2], ARGV[3]
+request.origin, request.input, request.patient = ARGV[2], ARGV[3], true
 local delivery, messages = request.delivery, ARGV[4]
 
 local workflow, batch = workflow_of(request.workflow), batch_of(delivery.batch)

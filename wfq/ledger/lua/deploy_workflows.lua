@@ -10,10 +10,17 @@ local change = cjson.decode(ARGV[1])
 
 local function install_workflow(name, workflow)
   local key = P .. 'workflow:' .. name
+  local was, fields = fields_of(key, 'key_rule', 'max_runs', 'renamed_to'), workflow.fields
   call('HSETNX', key, 'created_at', now)
-  for field, value in pairs(workflow.fields) do call('HSET', key, field, value) end
+  for field, value in pairs(fields) do call('HSET', key, field, value) end
   call('HDEL', key, 'renamed_to')
   call('SADD', P .. 'workflows', name)
+  local resized = fields.key_rule ~= '' and tonumber(was.max_runs) ~= fields.max_runs
+  if (was.key_rule or '') ~= fields.key_rule or resized then rekey(name) end
+  if was.renamed_to then
+    rekey_kin(name)
+    rekey_kin(was.renamed_to)
+  end
   for _, queue in ipairs(workflow.queues) do call('SADD', P .. 'queues', queue) end
   set_triggers(name, workflow.triggers)
   set_schedules(name, workflow.schedules, workflow.pauses or {})

@@ -34,7 +34,7 @@ local function judge(attempt)
     if tonumber(attempt.lease_until) > now then return judge_at(attempt, attempt.lease_until) end
     if attempt.safe == '1' then return end_held(attempt, 'lost') end
     attempt.unknown_until = attempt.claimed_at + attempt.timeout
-    if attempt.queue ~= 'general' then
+    if needs_of(attempt.queue) ~= 'general' then
       attempt.unknown_until = now + (tonumber(attempt.max_wait) or setting('periods.max_wait'))
     end
     call('HSET', attempt.key, 'state', 'unknown', 'unknown_until', attempt.unknown_until)

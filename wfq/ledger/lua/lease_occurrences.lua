@@ -19,6 +19,7 @@ local function hand_over(look, occurrence, so_far)
   table.insert(leased, { occurrence.place, look.workflow.name, look.workflow.bundle, occurrence.type,
     occurrence.key, input, occurrence.at, tonumber(so_far) })
   look.slots, look.starting[occurrence.series], look.unfinished = look.slots - 1, true, true
+  look.keys[occurrence.slot_key] = (look.keys[occurrence.slot_key] or 0) + 1
   if #leased >= MOST_LEASES then look.halted = true end
 end
 
@@ -48,6 +49,7 @@ local function consider(look, occurrence)
     so_far = now - occurrence.since
   end
   if waits_for_previous(look, occurrence) or look.slots <= 0 then return end
+  if free_for_occurrence(look.workflow, occurrence.slot_key) <= (look.keys[occurrence.slot_key] or 0) then return end
   if not may_start(look.workflow) then return end
   if tonumber(occurrence.leases) > 0 then
     look.halted = true
@@ -81,7 +83,7 @@ local function look_at(name, schedule)
   local review_at = not before.awaits and tonumber(before.review_at) or 0
   rejoin_line(name)
   seat_waiters(workflow)
-  local look = { workflow = workflow, slots = free_slots(workflow), starting = {} }
+  local look = { workflow = workflow, slots = free_slots(workflow), starting = {}, keys = {} }
   look.next, look.held_since = now + LONGEST_REST, before.awaits == 'hold' and before.looked_at
   look.cause, look.patience = obstacle(workflow)
   if look.patience then look_again(look, next_opening(workflow)) end

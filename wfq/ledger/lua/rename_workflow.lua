@@ -2,6 +2,7 @@
 --@use awaited_followers
 --@use names
 --@use schedules
+--@use slot_keys
 --@use triggers
 local mark, old, new, at = ARGV[1], ARGV[2], ARGV[3], tonumber(ARGV[4])
 local old_key, new_key = P .. 'workflow:' .. old, P .. 'workflow:' .. new
@@ -30,8 +31,11 @@ undeploy(old)
 
 local scopes = table.concat(scopes_of(old), ' ') .. ' ' .. table.concat(scopes_of(new), ' ')
 call('HSET', new_key, 'scopes', scopes)
+local heir = call('HGET', new_key, 'renamed_to')
 call('HDEL', new_key, 'renamed_to')
 if was.paused then call('HSET', new_key, 'paused', 1) end
 if was.hold then call('HSET', new_key, 'hold', was.hold) end
 call('HSET', old_key, 'scopes', string.format('%s@%d', old, now_us), 'renamed_to', new)
 call('HDEL', old_key, 'paused', 'hold')
+rekey_kin(new)
+if heir then rekey_kin(heir) end

@@ -19,6 +19,9 @@ for _, queue in ipairs(call('SMEMBERS', P .. 'queues')) do
       sent = sent + 1
     end
     call('HSET', hints, 'floor', floor, 'floor_at', now)
+  elseif string.find(queue, '@', 1, true) and call('EXISTS', unclaimed) == 0 then
+    call('SREM', P .. 'queues', queue)
+    call('DEL', hints, P .. 'queue:' .. queue)
   end
 end
 return sent

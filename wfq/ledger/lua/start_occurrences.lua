@@ -13,7 +13,8 @@ local function start(place, request)
   request.is_occurrence = true
   local verdict = workflow.bundle == request.bundle and admit(workflow, request)
   if verdict ~= 'accepted' and verdict ~= 'duplicate' then
-    call('HSET', P .. 'occurrence:' .. place, 'holder', '', 'leases', occurrence.leases - 1)
+    call('HSET', P .. 'occurrence:' .. place, 'holder', '', 'leases', occurrence.leases - 1,
+      'slot_key', request.slot_key or '')
     return review(workflow.name)
   end
   if verdict == 'accepted' then join_series(occurrence.series, request.id) end

@@ -34,7 +34,10 @@ def workers(setup: Setup) -> Finding:
         q: steps for q, steps in _steps(setup).items() if not any(w.takes(q) for w in alive)
     }
     # A worker with no offers is not expected back, and one with offers may only be asleep.
-    away = {q: [s for s in known if q != GENERAL and s.member.takes(q)] for q in unserved}
+    away = {
+        q: [s for s in known if q != GENERAL and s.member.offers and s.member.takes(q)]
+        for q in unserved
+    }
     if uncovered := [queue for queue in unserved if not away[queue]]:
         return problem(
             " ".join(
@@ -89,4 +92,6 @@ def _steps(setup: Setup) -> dict[str, list[str]]:
 
 
 def _command(queue: str) -> str:
-    return "`wfq worker`" if queue == GENERAL else f"`wfq worker --offers {shlex.quote(queue)}`"
+    needs, _, name = queue.partition("@")
+    offers = "" if needs == GENERAL else f" --offers {shlex.quote(needs)}"
+    return f"`wfq worker{name and f' --name {name}'}{offers}`"

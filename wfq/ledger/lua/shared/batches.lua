@@ -30,8 +30,10 @@ local function delete_batch(batch)
   call('DEL', batch.key, batch.messages)
 end
 
--- Runs that wait for a slot count too, so a backlog stays in the queue and makes full batches.
+-- Runs that wait for a slot count too, so a backlog stays in the queue and makes full batches. With a
+-- concurrency_key it could not stay there without holding up other keys, so admission alone decides.
 local function can_take_batch(workflow, queue)
+  if workflow.key_rule then return true end
   local live = 0
   for _, name in ipairs(call('HVALS', P .. 'delivering:' .. queue)) do
     if name == workflow.name then live = live + 1 end

@@ -6,6 +6,8 @@ local function numbered(hint, sequence)
 end
 
 local function send_hint(id, queue, hint)
+  -- One worker's own queue is listed only while it is in use. `resend_hints` takes it away.
+  if string.find(queue, '@', 1, true) then call('SADD', P .. 'queues', queue) end
   local sequence = call('HINCRBY', P .. 'hints:' .. queue, 'sequence', 1)
   call('ZADD', P .. 'unclaimed:' .. queue, sequence, id)
   call('LPUSH', P .. 'queue:' .. queue,

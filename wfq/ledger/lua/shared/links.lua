@@ -4,23 +4,7 @@
 -- It leaves that list in the write that admits, drops or skips the follower's run, and in no other.
 --@use names
 
-local function last_name_of(name)
-  local successor = call('HGET', P .. 'workflow:' .. name, 'renamed_to')
-  return successor and last_name_of(successor) or name
-end
-
 -- After a rename, a follower knows the old name until it is deployed again.
-local function aliases_of(name)
-  local workflow = fields_of(P .. 'workflow:' .. name, 'renamed_to', 'scopes')
-  if not (workflow.renamed_to or workflow.scopes) then return { name } end
-  local names = { last_name_of(name) }
-  for _, scope in ipairs(scopes_of(names[1])) do
-    local former = string.match(scope, '^[^@]+')
-    if former ~= names[1] and last_name_of(former) == names[1] then table.insert(names, former) end
-  end
-  return names
-end
-
 local function hand_over(upstream, run, status, confidential)
   local names, owed, count = aliases_of(upstream), {}, 0
   for _, name in ipairs(names) do

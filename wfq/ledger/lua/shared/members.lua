@@ -35,10 +35,15 @@ local function details_of(role, name)
   return details and cjson.decode(details)
 end
 
+-- A queue is a set of needs, and for steps with `same_worker_as`, an @ and the one worker's name.
+local function needs_of(queue) return string.match(queue, '^([^@]*)@?(.*)') end
+
 local function takes(worker, queue)
-  if queue == 'general' then return worker.general end
+  local needs, only = needs_of(queue)
+  if only ~= '' and only ~= worker.name then return false end
+  if needs == 'general' then return worker.general end
   local offered = ',' .. table.concat(worker.offers, ',') .. ','
-  for need in string.gmatch(queue, '[^,]+') do
+  for need in string.gmatch(needs, '[^,]+') do
     if not string.find(offered, ',' .. need .. ',', 1, true) then return false end
   end
   return true

@@ -9,6 +9,23 @@ local function scopes_of(name)
   return scopes
 end
 
+local function last_name_of(name)
+  local successor = call('HGET', P .. 'workflow:' .. name, 'renamed_to')
+  return successor and last_name_of(successor) or name
+end
+
+-- All the names that a workflow has had and no other has taken, its latest first.
+local function aliases_of(name)
+  local workflow = fields_of(P .. 'workflow:' .. name, 'renamed_to', 'scopes')
+  if not (workflow.renamed_to or workflow.scopes) then return { name } end
+  local names = { last_name_of(name) }
+  for _, scope in ipairs(scopes_of(names[1])) do
+    local former = string.match(scope, '^[^@]+')
+    if former ~= names[1] and last_name_of(former) == names[1] then table.insert(names, former) end
+  end
+  return names
+end
+
 -- The id of the run that has used this key, if any, where that is stored, and its input's
 -- fingerprint, which is '' for a key that was taken in from a file.
 local function user_of(name, occurrence_key)

@@ -15,7 +15,7 @@ local function paused_alone(trigger) return call('HEXISTS', P .. 'trigger:' .. t
 local function occurrence_of(place)
   local occurrence = fields_of(P .. 'occurrence:' .. place, 'workflow', 'trigger', 'type', 'key',
     'at', 'expires', 'overlap', 'series', 'arrived', 'turn', 'since', 'leases', 'holder',
-    'lease_until', 'waited')
+    'lease_until', 'waited', 'slot_key')
   occurrence.place = place
   return occurrence
 end
@@ -34,7 +34,7 @@ local function put_first(new, since, leases)
   call('HSET', P .. 'occurrence:' .. new.place, 'workflow', new.workflow, 'trigger', new.trigger,
     'type', new.type, 'key', new.key, 'at', new.at, 'expires', new.expires or '',
     'overlap', new.overlap, 'series', new.series, 'input', new.input, 'arrived', new.arrived,
-    'turn', new.turn, 'since', since, 'leases', leases, 'holder', '')
+    'turn', new.turn, 'since', since, 'leases', leases, 'holder', '', 'slot_key', new.slot_key or '')
   call('ZADD', P .. 'places:' .. new.workflow, new.turn, new.place)
 end
 
@@ -56,7 +56,8 @@ end
 
 local function would_overlap(workflow, new)
   local series = series_of(workflow, new)
-  return free_slots(workflow) <= 0 or has_live_run(series) or still_cutting(series)
+  local key_is_busy = is_current(workflow, new.slot_key) and free_for_key(workflow, new.slot_key) <= 0
+  return free_slots(workflow) <= 0 or key_is_busy or has_live_run(series) or still_cutting(series)
 end
 
 -- `new` is an Offer, with its `workflow` and `trigger`. One that is `overdue` was counted under a

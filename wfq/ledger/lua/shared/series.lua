@@ -32,7 +32,7 @@ local function note_cut(attempt)
   local series = call('HGET', P .. 'run:' .. (type(root) == 'string' and root or run), 'series')
   if not series then return end
   local ends = math.max(now, attempt.claimed_at + attempt.timeout)
-  if attempt.queue ~= 'general' then
+  if needs_of(attempt.queue) ~= 'general' then
     ends = now + (tonumber(attempt.max_wait) or setting('periods.max_wait'))
   end
   local key, cut = P .. 'cut:' .. series, { worker = attempt.worker, by = attempt.incarnation }

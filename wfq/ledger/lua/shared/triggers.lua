@@ -25,6 +25,7 @@ end
 -- A trigger that is unchanged keeps its cursor. A new one starts now, unless a rename left it one.
 local function set_triggers(name, triggers)
   local listed, inherited = P .. 'triggers:' .. name, P .. 'cursors:' .. name
+  local key_rule = call('HGET', P .. 'workflow:' .. name, 'key_rule') or ''
   for _, id in ipairs(call('SMEMBERS', listed)) do
     if not triggers[id] then
       call('SREM', listed, id)
@@ -34,7 +35,7 @@ local function set_triggers(name, triggers)
   for id, trigger in pairs(triggers) do
     local key = P .. 'trigger:' .. id
     local changed = call('HGET', key, 'trigger') ~= trigger
-    call('HSET', key, 'workflow', name, 'trigger', trigger)
+    call('HSET', key, 'workflow', name, 'trigger', trigger, 'key_rule', key_rule)
     if call('SADD', listed, id) == 1 then
       local identity = string.sub(id, #name + 2)
       local left = call('HMGET', inherited, identity, 'changed_at:' .. identity)
