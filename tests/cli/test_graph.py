@@ -8,6 +8,7 @@ from tests.desk import home_desk_fixture  # noqa: F401
 from tests.fleet import shell
 from wfq.definition.reader import read_yaml
 
+OF_A, TEST_OF_A = {"$ref": "steps.a.output"}, {"ref": "steps.a.output", "equals": 1}
 FLOW = """\
 version: 2
 name: w
@@ -161,6 +162,29 @@ def test_a_join_goes_with_the_last_need(desk):
     assert written(desk)["close"]["join"] == "any"
     assert "its `join` has gone" in desk.text("step", "disconnect", "w", "reply", "close")
     assert written(desk)["close"].keys().isdisjoint(["join", "needs"])
+
+
+@pytest.mark.parametrize(
+    "fields",
+    [
+        {"for_each": OF_A},
+        {"with": {"$ref": "input.x", "default": OF_A}},
+        {"when": {"any": [{"ref": "input.x", "exists": True}, {"all": [TEST_OF_A]}]}},
+        {"exit": {"when": TEST_OF_A, "rework": "b", "max_iterations": 2}},
+        {"exit": {"when": {"ref": "input", "equals": 1}, "rework": "a", "max_iterations": 2}},
+        {"undo": shell(**{"with": OF_A})},
+        {"same_worker_as": "a"},
+        {"kind": "wait", "until": OF_A, "argv": None, "side_effects": None},
+    ],
+)
+def test_a_step_is_not_cut_off_from_one_that_it_names(desk, fields):
+    path = desk.fleet.define("two", {"a": shell(), "b": shell(needs=["a"])})
+    desk.json("step", "set", "two", "b", "--fields", json.dumps(fields))
+    before = path.read_text()
+    assert (
+        "nothing was written" in desk.json("step", "disconnect", "two", "a", "b", exits=1)["error"]
+    )
+    assert path.read_text() == before
 
 
 def test_files_pass_through_lists_items_and_defaults(desk):

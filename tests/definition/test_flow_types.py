@@ -54,6 +54,8 @@ def test_a_fan_out_over_what_is_no_list_is_refused(desk):
     issue = only_issue(desk.check({"a": {"for_each": ref("input")}}, input=USER))
     assert issue.path == "steps.a.for_each"
     assert "expects a list, but input is an object. Refer to a list" in issue.message
+    issue = only_issue(desk.check({"a": {"for_each": ref("input")}}, input=record(all=many(USER))))
+    assert issue.message.endswith("Did you mean input.all?")
 
 
 @pytest.mark.parametrize(
@@ -71,6 +73,9 @@ def test_a_fan_out_over_what_is_no_list_is_refused(desk):
         (either("input.users", [{"name": "ada"}]), "item.name", STRING, "checked"),
         (either("input.users", [{"name": 1}]), "item.name", STRING, "mismatch"),
         (["a", "b"], "item", {"enum": ["a", "b"]}, "checked"),
+        (["a"] * 256, "item", STRING, "checked"),
+        (["a"] * 300 + [1], "item", STRING, "runtime"),
+        ([1] + ["a"] * 300, "item", STRING, "mismatch"),
         (["a", "c"], "item", {"enum": ["a", "b"]}, "mismatch"),
         ([{"who": ref("input.users.0")}], "item.who.name", INTEGER, "mismatch"),
     ],
@@ -258,3 +263,10 @@ def test_a_file_stays_a_file_as_an_item_and_behind_a_default(desk):
     model = {"kind": "model", "lane": "sol", "prompt": "Sum up.", "output": STRING}
     verdict = desk.check({"a": model | {"for_each": ref("input.files")}}, input=given)
     assert "invalid-artifact-ref" in [each.code for each in verdict.warnings]
+
+
+def test_only_a_fan_out_is_warned_of_an_item_in_braces(desk):
+    step = {"argv": ["echo", "{{ item }}"], "with": {"to": "${{ item.name }}"}}
+    assert desk.check({"a": step}).warnings == []
+    mends = [each.mend for each in desk.check({"a": step | {"for_each": [1]}}).warnings]
+    assert mends == ["Write { $ref: item }.", "Write { $ref: item.name }."]

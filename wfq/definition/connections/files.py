@@ -15,14 +15,6 @@ def gives_a_file(draft: Draft, mapping: Json, user: str) -> bool:
     return any(_is_a_file(each) for path in paths for each in origins_of(draft, path, user))
 
 
-def schemas_at(origin: Origin) -> list[Json]:
-    """Those that describe the value there."""
-    try:
-        return [term.schema for terms in found_in([origin])[0] for term in terms]
-    except (TooIntricate, RecursionError):
-        return []
-
-
 def _is_a_file(origin: Origin) -> bool:
     try:
         shapes = [shape for terms in found_in([origin])[0] for shape in shapes_of(terms)]

@@ -5,6 +5,7 @@ from typing import TYPE_CHECKING
 
 from wfq.definition.connections.classifying import EACH, Found, found_at, schema_of
 from wfq.definition.connections.sides import Side
+from wfq.definition.connections.terms import MOST_CHOICES, TooIntricate
 from wfq.definition.format.triggers import TRIGGER_TYPES
 from wfq.model.instances import UNDO
 from wfq.model.references import reference_in
@@ -65,9 +66,19 @@ def origins_of(draft: "Draft", reference: str, user: str | None) -> list[Origin]
 
 def found_in(origins: list[Origin]) -> Found:
     """At any of them. Raises TooIntricate."""
+    if len(origins) > MOST_CHOICES:
+        raise TooIntricate
     each = [found_at(origin.schema, origin.keys) for origin in origins]
     promised = all(sure for _, sure in each) and all(origin.is_sure for origin in origins)
     return [terms for found, _ in each for terms in found], promised
+
+
+def schemas_at(origin: Origin) -> list[Json]:
+    """Those that describe the value there."""
+    try:
+        return [term.schema for terms in found_in([origin])[0] for term in terms]
+    except (TooIntricate, RecursionError):
+        return []
 
 
 def _output(draft: "Draft", name: str, keys: list[str]) -> Origin:
@@ -83,7 +94,8 @@ def _within(draft: "Draft", written: Json, keys: tuple[str, ...], step: str | No
         spare = _within(draft, written["default"], keys, step) if "default" in written else []
         return [replace(each, keys=(*each.keys, *keys)) for each in origins] + spare
     if keys and keys[0] is EACH and isinstance(written, list):
-        return [each for member in written for each in _within(draft, member, keys[1:], step)]
+        members = written[: MOST_CHOICES + 1]
+        return [each for member in members for each in _within(draft, member, keys[1:], step)]
     if keys and isinstance(written, dict) and keys[0] in written:
         return _within(draft, written[keys[0]], keys[1:], step)
     return [Origin("for_each", schema_of(written), keys)]

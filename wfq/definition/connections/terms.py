@@ -9,7 +9,7 @@ from wfq.definition.issues import Place
 from wfq.model.schema_types import ANNOTATIONS
 from wfq.model.values import Json, equal
 
-_MOST_CHOICES = 256
+MOST_CHOICES = 256
 _NOT_PLAIN = ANNOTATIONS | {"allOf", "anyOf", "oneOf", "not", "if", "then", "else"}
 _SCALARS = {"type": ["string", "number", "boolean", "null"]}
 
@@ -123,7 +123,7 @@ def _options(term: Term) -> Iterator[list[Choice]]:
 
 
 def _both(left: list[Choice], right: list[Choice]) -> list[Choice]:
-    if len(left) * len(right) > _MOST_CHOICES:
+    if len(left) * len(right) > MOST_CHOICES:
         raise TooIntricate
     return [
         Choice(tuple(dict.fromkeys(one.terms + other.terms)), one.rivals + other.rivals)

@@ -2,8 +2,8 @@
 
 from collections.abc import Callable
 
-from wfq.definition.connections.files import gives_a_file, schemas_at
-from wfq.definition.connections.origins import origins_of
+from wfq.definition.connections.files import gives_a_file
+from wfq.definition.connections.origins import origins_of, schemas_at
 from wfq.definition.draft import Draft
 from wfq.definition.format.steps import CommandStep, ModelStep
 from wfq.definition.mappings import references_in

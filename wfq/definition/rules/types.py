@@ -5,6 +5,7 @@ from itertools import islice
 from wfq.definition.connections.classifying import NO_PLACE
 from wfq.definition.connections.inlets import A_LIST, Connection, reason_for
 from wfq.definition.connections.listing import connections_of
+from wfq.definition.connections.origins import origins_of, schemas_at
 from wfq.definition.connections.sides import Side
 from wfq.definition.draft import Draft
 from wfq.definition.issues import Place, dotted
@@ -82,7 +83,7 @@ def _mend(draft: Draft, each: Connection) -> str:
         return mend_for_a_list(each.source)
     mend = f"Change {listed(_changeable(draft, each), 'or')}."
     if each.taker is None:
-        mend = _FOR_A_FIELD[str(each.place[2])]
+        mend = _a_list_in(draft, each) or _FOR_A_FIELD[str(each.place[2])]
     elif each.place[0] == "triggers" and each.place[2] != "into":
         schemas = _changeable(draft, each)[each.giver is None :]
         mend = f"Change {listed(schemas, 'or')}, or map one to the other with `into`."
@@ -92,6 +93,15 @@ def _mend(draft: Draft, each: Connection) -> str:
     if each.giver and each.giver.in_a_list and each.fit.source == ():
         mend += f" {each.source} has for_each, so its output is a list."
     return mend
+
+
+def _a_list_in(draft: Draft, each: Connection) -> str | None:
+    origins = origins_of(draft, each.ref, each.target) if each.at == "for_each" else []
+    for schema in (schema for origin in origins for schema in schemas_at(origin)):
+        for key, field in schema.get("properties", {}).items() if isinstance(schema, dict) else ():
+            if isinstance(field, dict) and field.get("type") == "array":
+                return f"Did you mean {each.ref}.{key}?"
+    return None
 
 
 def mend_for_a_list(fan_out: str) -> str:

@@ -31,7 +31,7 @@ def templates_can_render(draft: Draft) -> None:
             continue
         for missing in sorted(_needed(tree) - {*values, *environment.globals, *_JINJAS_OWN}):
             cause = f"The template of {name} uses {quoted(missing)}, which its values lack."
-            path = missing if missing == "input" else "…"
+            path = missing if missing in ("input", "item", "index") else "…"
             mend = f"It sees only what is under values: add {missing}: {{ $ref: {path} }} there."
             mend = draft.findings.suggest(missing, values, mend)
             draft.findings.warn(place, "invalid-reference", cause, mend)
