@@ -4,7 +4,9 @@ import json
 import zlib
 from collections.abc import Sequence
 from dataclasses import asdict, replace
+from functools import cache
 from itertools import chain
+from typing import TYPE_CHECKING
 
 from wfq.ledger import budgets, schedules, windows
 from wfq.ledger.bundles import Bundles
@@ -19,6 +21,9 @@ from wfq.model.errors import WfqError
 from wfq.model.plan import Plan
 from wfq.model.slot_keys import rule_of
 from wfq.model.triggers import Source, identity_of
+
+if TYPE_CHECKING:
+    from pydantic import TypeAdapter
 
 PARTITIONS = 16  # part of the stored format: live runs sit in their partition's inbox and timers
 
@@ -73,11 +78,16 @@ def encode_config(config: Config) -> bytes:
     return json.dumps(asdict(config)).encode()
 
 
-def decode_config(text: bytes | None) -> Config:
+@cache
+def _configs() -> "TypeAdapter[Config]":
     from pydantic import TypeAdapter  # Slow to import, and most commands never need it.
 
+    return TypeAdapter(Config)
+
+
+def decode_config(text: bytes | None) -> Config:
     try:
-        return TypeAdapter(Config).validate_json(text) if text else Config()
+        return _configs().validate_json(text) if text else Config()
     except ValueError:
         raise WfqError(
             f"The deployed {CONFIG} cannot be read. Deploy it again with --all, or upgrade wfq."
