@@ -1,4 +1,5 @@
 import contextlib
+import gc
 import os
 
 import pytest
@@ -6,6 +7,16 @@ import pytest
 from tests.fleet import Fleet
 from wfq.local.private_redis import find_server, start_redis
 from wfq.steps.watcher import Watcher
+
+
+@pytest.hookimpl(trylast=True)
+def pytest_collection_modifyitems(items):
+    """A test with a time limit of its own is a long one, and must not be left until last."""
+    items.sort(key=lambda item: not item.get_closest_marker("timeout"))
+
+
+def pytest_collection_finish():
+    gc.freeze()  # The tests and their modules stay, so searching them for garbage is wasted.
 
 
 @pytest.fixture(autouse=True)
