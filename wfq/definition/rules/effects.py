@@ -68,11 +68,9 @@ def effects_are_approved(draft: Draft) -> None:
             continue
         cause = f"{name} has the effect {listed(unapproved)}, and nobody approves it first."
         mend = f"Add a human step to {'its needs' if whole == name else f'the needs of {whole}'}."
-        if loop and (closer := draft.steps[loop].exit):
-            cause = (
-                f"{name} has the effect {listed(unapproved)} in each iteration of the loop from "
-            )
-            cause += f"{closer.rework} to {loop}, and nobody in that loop approves it first."
+        if loop:
+            cause = f"{name} has the effect {listed(unapproved)} in each iteration of the loop "
+            cause += f"that ends at {loop}, and nobody in that loop approves it first."
             mend = f"Move {whole} after the loop, or have a human step before it in the loop."
         if unapproved == ["outbound"] and not step.authority:
             instead = f"use {OWNER} with" if sends_to_anyone(step) else "write"

@@ -89,7 +89,7 @@ class Scopes:
         sure = reading.certain and not screens & conditional and not self._draft.tolerates(whole)
         cause = f"{reading.reference} is missing in the first iteration, so {user} "
         cause += f"{'would' if sure else 'may'} fail."
-        mend = "Give it a default, or give the step when: { ref: loop.iteration, gt: 1 }."
+        mend = f"Write {{ $ref: {reading.reference}, default: … }}, with the value for that one."
         if reading.place[-1] == "ref":
             mend = f"Under all, put {{ ref: {reading.reference}, exists: true }} before it."
         report = self._findings.error if sure else self._findings.warn
