@@ -107,6 +107,14 @@ def test_a_fan_out_waits_for_each_key_and_items_may_share_one(fleet, kin):
     assert run.result(0) == ["early", "both", "early", "both", "last"]
 
 
+def test_more_waits_than_one_script_takes_all_wake(fleet, kin, monkeypatch):
+    monkeypatch.setattr(waits, "PAGE", 2)
+    deploy(fleet, step=paid(for_each=ref("input"), key=7))
+    run = kin.start("ship", [0] * 5)
+    assert woken(emit(kin, "all")) == [(run.id, f"w.{item}", "woken") for item in range(5)]
+    assert run.result(0) == ["all"] * 5
+
+
 def test_a_stop_that_no_coordinator_has_seen_still_beats_an_event(fleet, kin):
     fleet.define("inner", {"w": paid()})
     deploy(fleet, step=call("inner"))

@@ -17,7 +17,7 @@ from wfq.local.elsewhere import stop_request
 from wfq.local.in_process import start_in_process, valid_draft
 from wfq.local.local_run import look_for_events, stop_those
 from wfq.model.config import Config
-from wfq.model.errors import Refused
+from wfq.model.errors import Refused, WfqError
 from wfq.model.requests import ALL_PAUSED
 from wfq.model.settings import Settings
 from wfq.model.signals import on_stop_signal
@@ -56,9 +56,14 @@ def run_here(settings: Settings, verdict: Verdict, config: Config, request: Requ
         return asked
 
     def heed_other_processes() -> None:
+        said = None
         while not run.has_ended(_POLL_SECONDS):
             stop_those(run, is_asked_to_stop)
-            look_for_events(run)
+            try:
+                look_for_events(run)
+            except WfqError as error:  # It may be mended, and a stop must still be heard.
+                if str(error) != said:
+                    say(said := str(error))
 
     threading.Thread(target=heed_other_processes, daemon=True).start()
     say(f"No fleet is running, so {verdict.name} runs in-process.")

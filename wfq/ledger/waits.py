@@ -19,6 +19,8 @@ from wfq.model.runs import AttemptId, RunState
 
 Verdict = Literal["kept", "large", "full", "copies"]
 
+PAGE = 5000  # of the waits for one key
+
 
 @dataclass(frozen=True)
 class Waking:
@@ -62,7 +64,11 @@ def wake(
     scope, receipt = namespace or "", request_ids.receipt()
     names = (event, scope, wait.topic_of(event, key), wait.topic_of(event, key, scope, event_id))
     limits = (wait.MOST_KEPT_BYTES, wait.MOST_COPIED_BYTES, wait.MOST_KEPT_PER_KEY)
-    verdict, kept_until, woken = store.run("emit_event", *names, payload, receipt, *limits)
+    verdict = b"more"
+    while verdict == b"more":
+        verdict, kept_until, woken = store.run(
+            "emit_event", *names, payload, receipt, *limits, PAGE
+        )
     waits = []
     for name, by, workflow in sorted(each.decode().split(" ") for each in woken):
         run, instance, _ = AttemptId.parse(name)

@@ -2,10 +2,12 @@
 -- wakes only those to which it is news, and with the first payload while that is kept.
 -- Returns 'kept', or else 'large' or 'full', or 'copies' if nothing was done; until when it is kept;
 -- and for each wait that it has ever woken, the attempt and then the receipt and the workflow.
+-- Redis serves nobody else meanwhile, so after a page of waits it returns 'more', to be sent again.
 --@use memory
 --@use waits
 local name, namespace, topic, event, payload, receipt = unpack(ARGV, 1, 6)
 local most_bytes, most_copied, most_of_a_topic = tonumber(ARGV[7]), tonumber(ARGV[8]), tonumber(ARGV[9])
+local page = tonumber(ARGV[10])
 local QUIET = 24 * 3600000
 
 local key = P .. 'event:' .. event
@@ -14,7 +16,12 @@ local first_payload = call('HGET', key, 'payload')
 payload = first_payload or payload
 
 local waits, overdue, endings = {}, {}, {}
-for _, id in ipairs(call('SMEMBERS', P .. 'waits:' .. topic)) do
+local all, unseen = call('SMEMBERS', P .. 'waits:' .. topic), 0
+for index, id in ipairs(all) do
+  if #waits + #overdue == page then
+    unseen = #all - index + 1
+    break
+  end
   local wait, attempt = wait_of(id), attempt_of(id)
   if is_within(namespace, wait.workflow) and is_news(event, wait) then
     endings[wait.run] = endings[wait.run] or ending_of(wait.run) or 'none'
@@ -24,7 +31,7 @@ for _, id in ipairs(call('SMEMBERS', P .. 'waits:' .. topic)) do
     end
   end
 end
-if #waits * #payload > most_copied then return { 'copies', 0, {} } end
+if (#waits + unseen) * #payload > most_copied then return { 'copies', 0, {} } end
 
 local function drop_oldest(index)
   local oldest = call('ZPOPMIN', index)[1]
@@ -64,6 +71,7 @@ if not first_payload then
 end
 for _, wait in ipairs(overdue) do end_pending(attempt_of(wait.id), 'expired') end
 for _, wait in ipairs(waits) do wake_wait(wait, event, payload, receipt) end
+if unseen > 0 then return { 'more', 0, {} } end
 
 local heard, woken = call('HGETALL', P .. 'heard:' .. event), {}
 for index = 1, #heard, 2 do
