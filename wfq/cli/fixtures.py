@@ -6,6 +6,7 @@ from contextlib import closing
 from pathlib import Path
 
 from wfq.cli.output import Reply, plural
+from wfq.cli.step_rows import abridged
 from wfq.cli.validate import issue_rows
 from wfq.definition.home import Home
 from wfq.definition.issues import Issue
@@ -66,7 +67,7 @@ def _describe(trial: Trial) -> str:
     lines = list(trial.failures)
     if (error := trial.report["error"]) and not error.endswith("it has no stub"):
         lines.append(f"The run's error: {error}")
-    for step in trial.report["steps"].values():
+    for step in abridged(trial.report["steps"]).values():
         if step["status"] == "failed" and step["stderr"]:
             lines += (f"| {line}" for line in step["stderr"].splitlines()[-_STDERR_LINES:])
     return f"FAIL  {trial.name}\n" + textwrap.indent("\n".join(lines), " " * 6)

@@ -9,7 +9,7 @@ from collections.abc import Sequence
 from dataclasses import dataclass
 from typing import Literal
 
-from wfq.ledger.store import Argument, Store
+from wfq.ledger.store import Argument, Reply, Store
 from wfq.model import request_ids
 from wfq.model.effects import Dispatch
 from wfq.model.emissions import Woken
@@ -64,7 +64,7 @@ def wake(
     scope, receipt = namespace or "", request_ids.receipt()
     names = (event, scope, wait.topic_of(event, key), wait.topic_of(event, key, scope, event_id))
     limits = (wait.MOST_KEPT_BYTES, wait.MOST_COPIED_BYTES, wait.MOST_KEPT_PER_KEY)
-    verdict = b"more"
+    verdict: Reply = b"more"
     while verdict == b"more":
         verdict, kept_until, woken = store.run(
             "emit_event", *names, payload, receipt, *limits, PAGE

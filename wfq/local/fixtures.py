@@ -10,12 +10,17 @@ from wfq.definition.phrases import as_typed, choose, listed, nearest, quoted
 from wfq.definition.reader import read_yaml
 from wfq.definition.source import Unreadable, read_source
 from wfq.definition.structure import report_repeats
+from wfq.local.fixture_names import lack_of
 from wfq.local.seeds import Seed, read_seeds
 from wfq.local.subjects import Subject
+from wfq.model.instances import UNDO, step_of
+from wfq.model.kinds.wait import event_of
 from wfq.model.runs import END_STATUSES
+from wfq.model.step_reports import id_in
 from wfq.model.values import Json
 
 _STEP_STATUSES = ("succeeded", "failed", "skipped")
+_STEP_FIELDS = ("status", "attempts", "input", "output", "iteration", "items")
 _STUB_FORMS = "Write { output: … } or { error: … }."
 _NOUNS: dict[type, str] = {dict: "a mapping", list: "a list", str: "text", bool: "true or false"}
 
@@ -84,9 +89,14 @@ class _Reader:
     def _stubs(self, data: Json, at: Place, subject: Subject) -> dict[str, Json]:
         stubs = self._by_step(data, at, subject)
         for name, written in stubs.items():
-            place, child = (*at, name), subject.children.get(name)
+            step = subject.plan.steps[step_of(name)]
+            place, child = (*at, name), subject.children.get(step.id)
             forms = ["output", "error", *["steps"] * bool(child)]
-            human = subject.plan.steps[name].work.kind == "human"
+            human = step.work.kind == "human"
+            if step.work.kind == "wait" and not event_of(step.work):
+                cause = f"Step {name} waits for a time, which a test skips to."
+                self._findings.error(place, "invalid-value", cause, "Remove its stub.", on_key=True)
+                continue
             if not isinstance(written, dict) or not any(nearest(k, forms) for k in written):
                 cause = f"The stub of {name} has no {listed(forms, 'or')}."
                 self._findings.error(place, "invalid-value", cause, _STUB_FORMS)
@@ -102,14 +112,15 @@ class _Reader:
         return stubs
 
     def _expect(self, data: Json, at: Place) -> dict[str, Json]:
-        expect = self._mapping(data, at, ("status", "output", "steps", "error_contains"))
+        expect = self._mapping(data, at, ("status", "output", "steps", "undone", "error_contains"))
         self._one_of(expect.get("status", "succeeded"), (*at, "status"), END_STATUSES)
         self._is(str, expect.get("error_contains", ""), (*at, "error_contains"))
+        self._undone(expect.get("undone", []), (*at, "undone"))
         steps = self._by_step(expect.get("steps", {}), (*at, "steps"), self._subject)
         for name, written in steps.items():
             place = (*at, "steps", name)
             if isinstance(written, dict):
-                self._mapping(written, place, ("status", "attempts", "input", "output"))
+                self._mapping(written, place, _STEP_FIELDS)
                 self._one_of(written.get("status", "failed"), (*place, "status"), _STEP_STATUSES)
             else:
                 self._one_of(written, place, _STEP_STATUSES)
@@ -119,12 +130,27 @@ class _Reader:
     def _by_step(self, data: Json, at: Place, subject: Subject) -> dict[str, Json]:
         if not self._is(dict, data, at):
             return {}
-        known = subject.plan.steps
-        for name in (name for name in data if name not in known):
-            mend = self._findings.suggest(name, known, f"Its steps are {listed(known)}.")
-            cause = f"{subject.plan.name} has no step {quoted(name)}."
-            self._findings.error((*at, name), "unknown-step", cause, mend, on_key=True)
-        return {name: member for name, member in data.items() if name in known}
+        known, sound = subject.plan.graph, {}
+        for name, member in data.items():
+            if id_in(name) in known:
+                mend = lack_of(subject.plan, name)
+            else:
+                mend = self._findings.suggest(id_in(name), known, f"Its steps are {listed(known)}.")
+            if mend is None:
+                sound[name] = member
+            else:
+                cause = f"{subject.plan.name} has no step {quoted(name)}."
+                self._findings.error((*at, name), "unknown-step", cause, mend, on_key=True)
+        return sound
+
+    def _undone(self, data: Json, at: Place) -> None:
+        plan = self._subject.plan
+        known = [name for name in plan.graph if name + UNDO in plan.steps]
+        for index, name in enumerate(data if self._is(list, data, at) else ()):
+            if name not in known:
+                cause = f"{plan.name} has no step {quoted(name)} with an undo."
+                mend = choose(str(name), known) if known else "Remove it."
+                self._findings.error((*at, index), "unknown-step", cause, mend)
 
     def _mapping(self, data: Json, at: Place, keys: Collection[str]) -> dict[str, Json]:
         if not self._is(dict, data, at):

@@ -5,6 +5,8 @@ from collections.abc import Callable, Container
 from wfq.local.family import Family
 from wfq.local.limiter import Limiter
 
+MOST_THREADS = 128  # Each running attempt has one, and fan-outs in children multiply.
+
 
 class Gate:
     """One driver's. Only its first attempt for a set of limits is in line, so runs take turns."""
@@ -16,7 +18,11 @@ class Gate:
 
     def start_ready(self, family: Family, now: int) -> None:
         refused = set()
+        most = max(MOST_THREADS, family.plan_of(family.root).concurrency)
+        room = most - len(family.at_stage("running"))
         for attempt in family.at_stage("ready"):
+            if room <= 0:
+                return
             step = family.step_of(attempt)
             names = tuple(sorted(set(step.limits)))
             if names and (names in refused or not self._ask(str(attempt.id), names)):
@@ -24,6 +30,7 @@ class Gate:
                 attempt.awaited_limits = ",".join(names)
                 attempt.expires_at = step.max_wait_ms and attempt.since + step.max_wait_ms
             else:
+                room -= 1
                 attempt.stage, attempt.since = "running", now
                 attempt.awaited_limits, attempt.expires_at = "", None
 

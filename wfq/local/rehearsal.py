@@ -9,6 +9,7 @@ from functools import partial
 from wfq.ledger.local_stores import MemoryStore
 from wfq.local.driver import Driver
 from wfq.local.family import Family
+from wfq.local.fixture_names import stub_for
 from wfq.local.jobs import Execute, job_of, scratch_folder
 from wfq.local.keeping import Keeping
 from wfq.local.memories import Memories
@@ -18,6 +19,7 @@ from wfq.local.subjects import Subject
 from wfq.local.supplies import Supplies
 from wfq.local.work import Perform, Work
 from wfq.model.bundle import Manifest
+from wfq.model.instances import step_of
 from wfq.model.outcome import Outcome
 from wfq.model.plan import Step
 from wfq.model.reports import Report, ended_report
@@ -37,9 +39,9 @@ class Rehearsal:
     stubs: dict[str, Json]
     read_only: bool = False  # whether a step that declares `write` is held back too
     held: list[str] = field(default_factory=list)  # the steps that were, for that reason
-    inputs: dict[str, Json] = field(default_factory=dict)  # what each step was given
-    unstubbed: dict[Path, str] = field(default_factory=dict)  # a sentence for each
-    misfits: dict[Path, str] = field(default_factory=dict)  # likewise, for stubs
+    inputs: dict[str, Json] = field(default_factory=dict)  # what each instance was given
+    unstubbed: dict[Path, str] = field(default_factory=dict)  # a sentence for each step
+    misfits: dict[Path, str] = field(default_factory=dict)  # and each instance with a bad stub
     memories: Memories = field(default_factory=Memories)
 
     def run(self, value: Json) -> Report:
@@ -60,19 +62,21 @@ class Rehearsal:
 
             driver.drive(partial(self._step, really), lambda kind, body: None)
         assert family.line
-        return ended_report(family.line, run)
+        return ended_report(family.line, run, items=True)
 
     def _scene(self, path: Path) -> tuple[Subject, Step, dict[str, Json]]:
         subject, stubs = self.subject, self.stubs
         for name in path[:-1]:
-            subject, stubs = subject.children[name], stubs.get(name, {}).get("steps", {})
-        return subject, subject.plan.steps[path[-1]], stubs.get(path[-1], {})
+            call = stubs.get(stub_for(name, stubs) or "", {})
+            subject, stubs = subject.children[step_of(name)], call.get("steps", {})
+        stub = stubs.get(stub_for(path[-1], stubs) or "", {})
+        return subject, subject.plan.steps[step_of(path[-1])], stub
 
     def _is_stubbed(self, path: Path, given: bytes) -> bool:
         """Whether the step has a stub, or must have."""
         subject, step, stub = self._scene(path)
         if not path[1:]:
-            self.inputs[step.id] = json.loads(given)
+            self.inputs[path[0]] = json.loads(given)
         return "error" in stub or "output" in stub or bool(subject.why_stubbed(step))
 
     def _step(self, really: Perform, work: Work, cancel: Cancel) -> Outcome:
@@ -83,11 +87,11 @@ class Rehearsal:
         if "output" in stub:
             return self._answer(path)
         if reason := subject.why_stubbed(step):
-            form = "{ output: … }"
-            for name in reversed(path):
+            form, ids = "{ output: … }", tuple(map(step_of, path))
+            for name in reversed(ids):
                 form = f"{{ steps: {{ {name}: {form} }} }}"
-            mend = f"Add to the fixture: {form[2:-2]}"
-            self.unstubbed[path] = f"Step {'/'.join(path)} {reason}, and it has no stub. {mend}"
+            cause = f"Step {'/'.join(path)} {reason}, and it has no stub."
+            self.unstubbed.setdefault(ids, f"{cause} Add to the fixture: {form[2:-2]}")
             return Outcome("failed", error="it has no stub")
         if self.read_only and step.id in subject.writers:
             self.held.append("/".join(path))

@@ -30,6 +30,8 @@ class Subject:
         """Why the step may not really run in a test, as the rest of a sentence about it."""
         if step.gated_effects:
             return f"has the effect {listed(step.gated_effects)}, so a test never runs it"
+        if step.is_undo:
+            return "is an undo, so a test never runs it"
         if step.work.kind in ("model", "agent", "judgment", "human"):
             return f"is of kind {step.work.kind}, so a test never runs it"
         if event := event_of(step.work):

@@ -7,8 +7,11 @@ from dataclasses import dataclass
 from wfq.local.fixtures import Fixture
 from wfq.local.jobs import Execute
 from wfq.local.rehearsal import Rehearsal
+from wfq.local.sightings import step_seen, undone_in
 from wfq.local.subjects import Subject
+from wfq.model.instances import UNDO, step_of
 from wfq.model.reports import Report
+from wfq.model.typed_names import covers
 from wfq.model.values import Json, equal
 
 
@@ -30,29 +33,46 @@ def try_fixture(
     expect = fixture.expect
     failing = {name for name, step in expect["steps"].items() if step.get("status") == "failed"}
     # A bad stub fails its step. Only a fixture that asks for that very failure may pass on it.
-    misfits = [
-        sentence
+    misfits = {
+        tuple(map(step_of, path)): sentence
         for path, sentence in rehearsal.misfits.items()
-        if path[0] not in failing and "error_contains" not in expect
-    ]
-    if faults := [*rehearsal.unstubbed.values(), *misfits]:
+        if not any(covers(name, path[0]) for name in failing) and "error_contains" not in expect
+    }
+    unstubbed = rehearsal.unstubbed.items()
+    faults = [sentence for path, sentence in unstubbed if not path[-1].endswith(UNDO)]
+    faults += misfits.values()
+    # An undo may have been reached only because of one of those, or of a step that was held.
+    if faults := faults or [sentence for _, sentence in unstubbed if not rehearsal.held]:
         return Trial(fixture.name, faults, report)
     if rehearsal.held:
         return Trial(fixture.name, [], report, rehearsal.held[0])
 
     failures = []
-    status = expect.get("status", None if failing or "error_contains" in expect else "succeeded")
-    if status:
+    if status := expect.get("status", None if _foresees_failure(subject, expect) else "succeeded"):
         failures += _difference("status", status, report["status"])
     for name, wanted in expect["steps"].items():
-        step = report["steps"][name] | {"input": rehearsal.inputs.get(name)}
+        if (step := step_seen(report["steps"], rehearsal.inputs, name)) is None:
+            failures.append(f"steps.{name}: the run had no such item or iteration")
+            continue
         for key, value in wanted.items():
             failures += _difference(f"steps.{name}.{key}", value, step[key])
+    if "undone" in expect:
+        failures += _difference("undone", sorted(set(expect["undone"])), undone_in(report["steps"]))
     if "output" in expect and (report["success"] or not failures):
         failures += _difference("output", expect["output"], report["output"])
     if "error_contains" in expect and not _mentions(report, expect["error_contains"]):
         failures.append(f"error: expected it to contain {_compact(expect['error_contains'])}")
     return Trial(fixture.name, failures, report)
+
+
+def _foresees_failure(subject: Subject, expect: dict[str, Json]) -> bool:
+    for name, wanted in expect["steps"].items():
+        step, status = subject.plan.steps[step_of(name)], wanted.get("status")
+        if step.is_undo and status != "skipped":
+            return True
+        if status == "failed" and step.on_error != "tolerate":
+            return True
+    return "error_contains" in expect or bool(expect.get("undone"))
 
 
 def _mentions(report: Report, text: str) -> bool:
