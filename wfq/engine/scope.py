@@ -83,6 +83,10 @@ class Scope:
         fan_out = self.turn.plan.steps[own.step].for_each
         assert fan_out is not None
         assert own.item is not None
-        if isinstance(fan_out.items, list):  # Building it whole for each item would be quadratic.
-            return self.value_of(fan_out.items[own.item])
-        return self.value_of(fan_out.items)[own.item]
+        items = fan_out.items
+        while not isinstance(items, list):
+            try:
+                return self.resolve(items["$ref"])[own.item]
+            except MissingPath:
+                items = items["default"]
+        return self.value_of(items[own.item])  # The whole list for each item would be quadratic.
