@@ -110,7 +110,7 @@ def test_it_leaves_room_for_live_work(fleet, hours, queue_size, queued):
     fleet.deploy("w", triggers=[HOURLY], max_concurrent_runs=2, **limits)
     with pytest.raises(NoRoom):
         list(Backfill(fleet.store, "w", hours[0], hours[-1]).carry_out(0, no_room))
-    assert backfills.crowd(fleet.store, "w") == (2, queued)
+    assert backfills.crowd(fleet.store, "w", "") == (2, queued)
 
 
 def test_it_keeps_to_its_rate(fleet, desk, hours):

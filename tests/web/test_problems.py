@@ -48,7 +48,9 @@ def test_what_no_route_raises_is_a_problem_too(api, small):
     assert refusal(caller.post("/v1/small", content=b"[]")) == (422, "invalid")
     assert refusal(caller.post("/v1/small", content=b"{}" + b" " * 9)) == (413, "too-large")
     crowded = dict.fromkeys(map(str, range(99)))
-    assert "99 members, and takes input, id and key" in caller.post("/v1/events/a", json=crowded).text
+    assert (
+        "99 members, and takes input, id and key" in caller.post("/v1/events/a", json=crowded).text
+    )
     assert refusal(caller.request("GET", "/health", content=b" " * 20_000)) == (413, "too-large")
     zipped = {"Content-Encoding": "gzip"}
     assert refusal(caller.post("/v1/small", content=b"{}", headers=zipped)) == (415, "invalid")

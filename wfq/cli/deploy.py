@@ -14,7 +14,7 @@ from wfq.definition.phrases import listed
 from wfq.definition.validate import validate_each
 from wfq.ledger import renames
 from wfq.ledger.versions import CONFIG
-from wfq.local import home_state, pulled
+from wfq.local import fleet_mark, pulled
 from wfq.model.bundle import with_pinned
 from wfq.model.errors import WfqError
 from wfq.model.key_files import chosen_key
@@ -41,7 +41,7 @@ def deploy(args: Namespace) -> Reply:
         return Reply(data, ok=False, aside="\n".join([*remarks, verdict]))
     if not args.dry_run:
         with contextlib.suppress(OSError):  # A read-only checkout can still deploy.
-            home_state.note_fleet(settings)
+            fleet_mark.note_fleet(settings)
         with gate.uncertain_if_cut_off():
             data["number"] = publish(depot, proposal)
 

@@ -12,7 +12,7 @@ from wfq.definition.connections.neighbours import followers_of
 from wfq.definition.format.steps import WaitStep
 from wfq.definition.phrases import listed
 from wfq.definition.validate import Verdict
-from wfq.local import home_state
+from wfq.local import fleet_mark, home_state
 from wfq.local.elsewhere import stop_request
 from wfq.local.in_process import start_in_process, valid_draft
 from wfq.local.local_run import look_for_events, stop_those
@@ -26,7 +26,7 @@ _POLL_SECONDS = 0.2
 
 
 def check_key_is_ours(settings: Settings, flag: str) -> None:
-    if home_state.has_had_fleet(settings):
+    if fleet_mark.has_had_fleet(settings):
         raise Refused(
             "not-runnable",
             f"This home has had a fleet, and only that fleet knows which keys it used. Start it "

@@ -11,7 +11,7 @@ from wfq.client.logs import Log, NoLogs, RunLog
 from wfq.ledger import runs
 from wfq.ledger.bundles import Bundles
 from wfq.ledger.step_logs import RUN_BYTES
-from wfq.local import home_state
+from wfq.local import fleet_mark
 from wfq.local.address import find_fleet
 from wfq.local.elsewhere import RunElsewhere
 from wfq.model.errors import FleetUnavailable, UnknownRun
@@ -67,7 +67,7 @@ def _find(args: Namespace) -> tuple[str, RunLog]:
     address = find_fleet(settings)
     if address is None:
         run = RunElsewhere(settings.ledger, args.run)
-        if run.has_ended() and home_state.has_had_fleet(settings):
+        if run.has_ended() and fleet_mark.has_had_fleet(settings):
             raise FleetUnavailable(
                 f"No fleet serves {settings.home}. If run {run.id} was on one, start it with "
                 "`wfq up` and ask again. A run that was in-process has no logs."

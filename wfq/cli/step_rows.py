@@ -47,10 +47,10 @@ def _remarks(step: Report) -> Iterator[str]:
     elif decision := step.get("decision"):
         verb = "approved" if decision["approved"] else "declined"
         yield f"{verb} by {decision['by']} at {decision['at']}"
-    elif step["worker"]:
-        yield f"on {step['worker']}"
     elif step["reused_from"]:
         yield "assumed" if step["assumed"] else f"reused from {step['reused_from'][:8]}"
+    elif step["worker"]:
+        yield f"on {step['worker']}"
     if step.get("next_item_waits_for") not in (None, step["waiting_for"]):
         yield f"the next waits for {step['next_item_waits_for']}"
     yield from _of_a_model(step)

@@ -76,7 +76,7 @@ def _line(state: StepState, step: Step | None, *, with_usage: bool = True) -> St
         line["timed_out"] = True
     if state.outcome_unknown:
         line["outcome_unknown"] = True
-    if state.worker:
+    if state.worker and not state.reused_from:
         line["worker"] = state.worker
     if step and step.authorities and state.attempts:
         line["authority"] = list(step.authorities)

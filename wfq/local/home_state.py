@@ -13,14 +13,6 @@ from wfq.model.settings import Settings
 _ALL = "*"
 
 
-def note_fleet(settings: Settings) -> None:
-    (settings.make_state_dir() / "had-fleet").touch()
-
-
-def has_had_fleet(settings: Settings) -> bool:
-    return (settings.state_dir / "had-fleet").exists()
-
-
 def note_pause(settings: Settings, workflow: str | None, paused: bool, *, applied: bool) -> None:
     """Remember a pause or a resumption for a fleet that is not there to hear of it.
 

@@ -8,7 +8,7 @@ from wfq.definition.draft import Draft
 from wfq.definition.home import Home
 from wfq.definition.validate import Verdict
 from wfq.ledger.file_store import FileStore, record_abandoned
-from wfq.local import emitting, home_state
+from wfq.local import emitting, fleet_mark
 from wfq.local.carrier import Carrier, new_run
 from wfq.local.family import Family
 from wfq.local.jobs import performing
@@ -54,7 +54,7 @@ def start_in_process(
             "and answer with `wfq approve`.",
         )
     listening = step_that(manifests, event_of)
-    if listening and home_state.has_had_fleet(settings):
+    if listening and fleet_mark.has_had_fleet(settings):
         raise Refused(
             "not-runnable",
             f"{listening} waits for an event, and this home has had a fleet, which alone takes "

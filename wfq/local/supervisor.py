@@ -20,7 +20,7 @@ from wfq.ledger.claims import claims_beside, read_claims
 from wfq.ledger.file_store import record_abandoned
 from wfq.ledger.members import Role
 from wfq.ledger.store import Store
-from wfq.local import home_state
+from wfq.local import fleet_mark, home_state
 from wfq.local.address import Address, publish, serving
 from wfq.local.follower import Follower
 from wfq.local.parts import Part
@@ -120,7 +120,7 @@ def local_fleet(settings: Settings, output: IO[bytes] | None = None) -> Iterator
         program = find_server() if private else ""
         config = Home(settings.home).config() if private else None
         stack.enter_context(serving(settings))
-        home_state.note_fleet(settings)
+        fleet_mark.note_fleet(settings)
         watcher = stack.enter_context(contextlib.closing(Watcher()))
 
         url, parts = settings.redis_url, []
