@@ -50,6 +50,15 @@ PATHS = {
         ["decline"],
         DECLINED,
     ),
+    "a list that a default emptied": (
+        {
+            "ask": ASK,
+            "each": ASK | {"for_each": {"$ref": "input.list", "default": []}},
+            "pay": PAY | {"needs": ["ask", "each"]},
+        },
+        ["approve"],
+        "step each had no items to approve",
+    ),
 }
 
 

@@ -37,6 +37,8 @@ def _objection(state: StepState) -> str | None:
         return "failed"
     if state.skipped_for or not state.ended:
         return "was not reached, because of a failure"
-    if state.status == "skipped" or state.approved or state.items == 0:
+    if state.status == "skipped" or state.approved:
         return None
+    if state.items == 0:  # A `default` can empty a list, and so must not excuse whoever reads it.
+        return "had no items to approve"
     return "was not approved for every item" if state.items else "was declined"
