@@ -151,3 +151,36 @@ def test_the_secret_lint_reads_defaults_items_and_undos(desk, step, at):
 )
 def test_no_default_item_or_undo_runs_a_reference(desk, step, at):
     only(desk.check({"a": step}).issues, f"steps.a.{at}", "invalid-reference", "run anything")
+
+
+def test_a_field_named_default_is_not_the_principals_whole_input(desk):
+    schema = {"properties": {"page": {"properties": {"url": {}}}}}
+    step = NOTIFY | {"with": {"default": ref("input.page")}}
+    assert desk.check({"a": step}, input=schema).valid
+
+
+LARGE = {"when": {"ref": "input.amount", "gt": 100}}
+SMALL = {"when": {"ref": "input.amount", "lte": 100}}
+
+
+@pytest.mark.parametrize(
+    ("other", "pay", "warns"),
+    [
+        (SMALL, {"needs": ["ask", "other"], "join": "any"}, True),
+        ({"needs": ["ask"], "join": "always"}, {"needs": ["other"]}, True),
+        (ASK | SMALL, {"needs": ["ask", "other"], "join": "any"}, False),
+        (SMALL, {"needs": ["ask", "other"], "join": "any"} | LARGE, False),
+        ({}, {"needs": ["ask", "other"]}, False),
+    ],
+)
+def test_a_join_past_every_approver_draws_a_warning(desk, other, pay, warns):
+    verdict = desk.check({"ask": ASK | LARGE, "other": other, "pay": PAY | pay})
+    assert verdict.valid
+    assert found(verdict.warnings) == [("steps.pay.needs", "missing-human-gate")] * warns
+
+
+def test_an_approver_who_skips_items_draws_a_warning(desk):
+    ask = ASK | EACH | {"when": {"ref": "item", "gt": 100}}
+    assert not desk.check({"ask": ask, "log": {"needs": ["ask"]}}).warnings
+    warnings = desk.check({"ask": ask, "pay": PAY | {"needs": ["ask"]}}).warnings
+    only(warnings, "steps.ask.when", "missing-human-gate", "then pay fails")

@@ -12,7 +12,7 @@ from pydantic import ValidationError
 
 from wfq.definition.format.fields import Mistake, Part
 from wfq.definition.format.flow import GROUPS, ONLY_LITERALS, TESTS, Exit, When
-from wfq.definition.format.steps import STEP_KINDS, Step
+from wfq.definition.format.steps import STEP_KINDS, Step, WaitStep
 from wfq.definition.format.triggers import TRIGGER_TYPES, Trigger
 from wfq.definition.format.undo import NOT_IN_AN_UNDO
 from wfq.definition.format.workflow import NESTED
@@ -81,6 +81,32 @@ _HABITS = {
     "goto": "rework",
     "max": "max_iterations",
     "parallel": "max_parallel",
+    "concurrency": "max_parallel",
+    "greater_than": "gt",
+    "less_than": "lt",
+}
+# Keys that no other can simply replace.
+_STRANGERS: dict[type[Part], dict[str, str]] = {
+    When: {
+        "not": "There is no negation. Use not_equals, exists: false or the opposite order.",
+        "not_in": "Write all, with a not_equals for each value.",
+        "default": "A condition takes none. Under all, put a test of exists before this one.",
+    },
+    Exit: dict.fromkeys(("ref", *TESTS, *GROUPS), "Put the condition under when."),
+    WaitStep: {
+        "for": "Did you mean duration?",
+        "timeout": "Did you mean max_wait?",
+    },
+    Step: dict.fromkeys(("rework", "max_iterations"), "Put it under exit, beside when."),
+}
+# Mends for a value of the wrong type, where the general one would mislead.
+_FORMS = {
+    "when": "Write { ref: <path>, equals: <value> }, or all or any with a list of those.",
+    "exit": "Give it when, rework and max_iterations.",
+    "undo": "Give it the fields of a step: uses, or kind: command with argv and side_effects.",
+    "rework": "Name the loop's first step.",
+    "same_worker_as": "Name one earlier step.",
+    "limit": "Name a limit, and set it under [limits.<name>] in wfq.toml.",
 }
 _BRANCHES = ("[key]", "[list]", "[mapping]")  # what pydantic adds to a place
 
@@ -124,18 +150,28 @@ def _unknown_key(
     known = model.written_keys()
     if not parents and dotted(place[:-1]).endswith(UNDO):
         known = [each for each in known if each not in NOT_IN_AN_UNDO]
+    near = advice = None
     mend = f"Remove it, or check its indentation. The keys here are {listed(known)}."
     if kinds := [kind for kind, owner in owners if key in owner.written_keys()]:
         noun = "steps" if issubclass(model, Step) else "triggers"
         mend = f"Only {listed(kinds)} {noun} have it: remove it."
+    elif advice := _advice(model, key):
+        mend = advice
     elif near := _meant(key, [each for each in known if each not in data]):
         mend = f"Did you mean {near}?"
         findings.set_aside((*place[:-1], near))
-        if model is When and near != "ref":  # Then neither is its test missing, nor a group's ref.
-            for absent in ("equals", "ref") if near in GROUPS else ("equals",):
-                findings.set_aside((*place[:-1], absent))
+    if model is When and near != "ref":  # It was meant as the test, or as a group.
+        for absent in {"equals", "ref"} - data.keys():
+            findings.set_aside((*place[:-1], absent))
+    elif model is Exit and advice and "when" not in data:
+        findings.set_aside((*place[:-1], "when"))
     cause = f"{dotted(place[:-1]) or 'The definition'} has the unknown key {quoted(key)}."
     findings.error(place, "unknown-key", cause, mend, on_key=True)
+
+
+def _advice(model: type[Part], key: str) -> str | None:
+    mends = (each.get(key) for owner, each in _STRANGERS.items() if issubclass(model, owner))
+    return next(filter(None, mends), None)
 
 
 def _meant(key: str, absent: list[str]) -> str | None:
@@ -173,7 +209,11 @@ def _explain(error: "ErrorDetails", place: Place, findings: Findings) -> tuple[s
         cause = f"{subject} must be {_EXPECTED[kind]}, and is {kind_of(value)}."
         if isinstance(value, dict) and "$ref" in value:
             return "invalid-type", cause, _without_a_reference(place)
-        return "invalid-type", cause, _retype(kind, value, key, findings.spot(place).bare)
+        bare, field = findings.spot(place).bare, place[-2] if key.isdecimal() else key
+        is_quotable = kind == "string_type" and bare
+        if place[0] == "steps" and field in _FORMS and "env" not in place[2:] and not is_quotable:
+            return "invalid-type", cause, _FORMS[str(field)]
+        return "invalid-type", cause, _retype(kind, value, key, bare)
     return "invalid-value", f"{subject} cannot be {quoted(value)}.", f"{error['msg']}."
 
 

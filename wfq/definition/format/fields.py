@@ -119,6 +119,9 @@ def _none_alone(effects: list[str]) -> list[str]:
 
 
 def _milliseconds(written: Json) -> int:
+    if isinstance(written, dict) and "$ref" in written:
+        mend = "Write it out, as in 10m. A wait's until may refer to a time."
+        raise Mistake("invalid-type", "takes no references.", mend)
     try:
         duration = parse_duration(written)
     except ValueError as error:

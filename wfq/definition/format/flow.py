@@ -36,6 +36,7 @@ def _giving_a_list(written: Json) -> Json:
             raise Mistake("unknown-key", f"has the unknown key {quoted(strangers[0])}.", mend)
         items, subject = items.get("default", []), "has a default that is"
     if not isinstance(items, list):
+        items = items.get("ref") if isinstance(items, dict) else items
         is_path = isinstance(items, str) and re.fullmatch(r"(input|steps)(\.[\w-]+)*", items)
         path = items if is_path else "steps.<id>.output"
         mend = f"Write {{ $ref: {path} }}{'' if is_path else ', or the items in [ ]'}."

@@ -6,6 +6,7 @@ from wfq.definition.draft import Draft
 from wfq.definition.kinds import action, agent, asking, command, human, wait, workflow
 from wfq.definition.rules import (
     affinity,
+    approvers,
     artifacts,
     builtin,
     concurrency_key,
@@ -73,6 +74,7 @@ RULES: tuple[Callable[[Draft], None], ...] = (
     effects.commands_do_as_declared,
     effects.authorities_exist,
     effects.effects_are_approved,
+    *approvers.RULES,
     principal.principal_is_pinned,
     effects.retried_effects_are_idempotent,
     slips.mappings_hold_no_templates,

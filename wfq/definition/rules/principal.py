@@ -10,6 +10,7 @@ from wfq.definition.issues import Place
 from wfq.definition.readings import readings_in
 from wfq.definition.rules.builtin.users import OWNER
 from wfq.model.instances import UNDO
+from wfq.model.references import reference_in
 from wfq.model.values import Json
 
 _DESTINATION = re.compile(
@@ -60,7 +61,7 @@ def _loose_destinations(draft: Draft, name: str, step: Step) -> Iterator[tuple[P
     for each in readings:
         place, reference = each.place[:-1], str(each.reference)
         keys = [key for key in place[3:] if isinstance(key, str)]
-        is_whole = place[2] == "with" and all(key == "default" for key in place[3:])
+        is_whole = place[2] == "with" and _is_whole(step.mapping, place[3:])
         if is_whole:
             # The whole input is handed over, so only the schemas tell what is in it.
             keys = _fields(*draft.schema_at(reference, name)) + _fields(taken, [])
@@ -68,6 +69,15 @@ def _loose_destinations(draft: Draft, name: str, step: Step) -> Iterator[tuple[P
             yield place, key
         elif is_whole and _varies(draft, reference) and not _is_closed(taken):
             yield place, None
+
+
+def _is_whole(mapping: Json, keys: Place) -> bool:
+    """A `default` stands for all that its reference does. With none beside it, it is a field."""
+    for key in keys:
+        if key != "default" or reference_in(mapping) is None:
+            return False
+        mapping = mapping[key]
+    return True
 
 
 def _varies(draft: Draft, reference: str) -> bool:

@@ -1,5 +1,6 @@
 """References: their form, and whether what they name will exist when they are followed."""
 
+from wfq.definition.connections.classifying import EACH
 from wfq.definition.draft import Draft
 from wfq.definition.format.triggers import TRIGGER_TYPES
 from wfq.definition.issues import Place, dotted
@@ -114,6 +115,8 @@ def check_fields(draft: Draft, reference: str, place: Place, schema: Json, keys:
     """Warn of a field that the source's schema rules out, or that looks like a slip for its own."""
     for key in keys:
         if not isinstance(schema, dict) or "$ref" in schema or "patternProperties" in schema:
+            return
+        if key is EACH and "items" not in schema:  # That it is no list is said at the for_each.
             return
         declared = schema.get("properties", {})
         if key in declared:

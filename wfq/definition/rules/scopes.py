@@ -22,7 +22,11 @@ class Scopes:
             return False
         if user is None:
             return True
-        if reading.field == "exit" if source == user else self._graph.follows(user, source):
+        if source == user and reading.field == "exit":
+            cause = f"The exit of {user} reads its own {part}, which that exit has yet to decide."
+            mend = f"Test steps.{user}.output. To try a failed step again, give it retries."
+            return part == "output" or self._refuse(reading, "invalid-reference", cause, mend)
+        if source != user and self._graph.follows(user, source):
             return True
         cause = f"{user} uses the {part} of {source}, and does not wait for it."
         whole = user.removesuffix(UNDO)

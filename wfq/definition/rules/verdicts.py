@@ -47,7 +47,7 @@ class _Test:
 
 
 def conditions_can_hold(draft: Draft) -> None:
-    warned = {issue.path for issue in draft.findings.warnings}
+    warned = {issue.path for issue in (*draft.findings.errors, *draft.findings.warnings)}
     for tests in _conditions(draft):
         earlier: dict[str, list[Json]] = {}
         for test in tests:
