@@ -12,22 +12,28 @@ from ops.faults import processes
 from ops.faults.approvers import decide_all
 from ops.faults.arrivals import CONSUMERS
 from ops.faults.clients import input_for
+from ops.faults.constructs import COUNTER, COUNTING
 from ops.faults.evidence import Answer, Evidence
 from ops.faults.rig import PATIENCE, Rig
 from ops.faults.services import Service
 from ops.faults.workloads import SECRET, WORKERS, probes
-from wfq import Client
-from wfq.client import dead_letters
+from wfq import Client, Refused
+from wfq.client import dead_letters, replaying
 from wfq.ledger import lines, notices, runs, triggers
+from wfq.ledger.bundles import Bundles
 from wfq.ledger.store import Store
+from wfq.steps.key_values import KEYS, Place, unpacked
+from wfq.tasks.key_values import FleetKeyValues
 
 # With no run under way, these keys are gone or have a time to live.
 _LIVE = (
     *("attempt", "active", "queued", "timers", "unclaimed", "queue", "occurrence", "places"),
     *("children", "unfinished", "approvals", "links", "handover", "delivering", "undelivered"),
     *("behind", "series", "fires", "counted"),
-    *("crowd", "limit-line", "limit-calls", "limit-holders"),
+    *("crowd", "limit-line", "limit-calls", "limit-holders", "waits", "waits-in"),
+    *("key-holders", "key-lines", "key-entries", "key-heads", "unkeyed"),
 )
+_TALLIES = ("crowds", "limit-lines")  # each is one key
 _DRAINED = ("inbox", "messages")
 _KEPT_A_WHILE = ("run", "history", "log", "done")
 
@@ -84,9 +90,19 @@ def gather(rig: Rig, evidence: Evidence) -> None:
         if stored := runs.read(store, run):
             evidence.late[run] = {step: report.status for step, report in stored.late.items()}
     _gather_messages(store, evidence)
+    _replay(store, evidence)
+    _, [counter] = FleetKeyValues(store, COUNTING).read([Place(KEYS, COUNTER)])
+    evidence.counter = unpacked(counter) or 0
     rig.kill_redis()
     written = (rig.folder / "redis").rglob("*.aof*")
     evidence.secret_in_redis = any(SECRET.encode() in path.read_bytes() for path in written)
+
+
+def _replay(store: Store, evidence: Evidence) -> None:
+    bundles = Bundles(store)
+    for run in (line["run_id"] for line in evidence.ledger):
+        with contextlib.suppress(Refused):
+            evidence.replays[run] = replaying.rebuild(store, bundles, run).differences
 
 
 def _gather_messages(store: Store, evidence: Evidence) -> None:
@@ -111,7 +127,8 @@ def _dismiss(services: Sequence[Service]) -> None:
 
 
 def _live_keys(store: Store, kinds: Sequence[str]) -> list[str]:
-    keys = [key for kind in kinds for key in store.call("KEYS", store.key(kind, "*"))]
+    patterns = [*(store.key(kind, "*") for kind in kinds), *map(store.key, _TALLIES)]
+    keys = [key for pattern in patterns for key in store.call("KEYS", pattern)]
     lives = store.call_each(("PTTL", key) for key in keys)
     inboxes = [key for kind in _DRAINED for key in store.call("KEYS", store.key(kind, "*"))]
     lengths = store.call_each(("XLEN", inbox) for inbox in inboxes)

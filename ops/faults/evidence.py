@@ -62,7 +62,7 @@ class Evidence:
     seed: int
     lease: float
     began: float
-    format: Literal[1] = 1
+    format: Literal[2] = 2
     load_ended: float = 0
     faults: list[Fault] = field(default_factory=list)
     lives: list[Life] = field(default_factory=list)
@@ -72,7 +72,10 @@ class Evidence:
     late: dict[str, dict[str, str]] = field(
         default_factory=dict
     )  # the same: late reports' statuses
-    approvals: dict[str, bool] = field(default_factory=dict)  # what was said of each parked run
+    approvals: dict[str, dict[str, bool]] = field(default_factory=dict)  # by run, then by step
+    wakings: dict[str, float] = field(default_factory=dict)  # when each key's event was first sent
+    counter: int = 0  # what `store.increment` had made of it by the end
+    replays: dict[str, list[str]] = field(default_factory=dict)  # where each rebuilt run differs
     due: list[tuple[str, str]] = field(default_factory=list)  # a workflow and an occurrence key
     # By id, each answer to an event's emitter: the run of each workflow.
     events: dict[str, list[dict[str, str | None]]] = field(default_factory=dict)

@@ -6,6 +6,7 @@ from dataclasses import dataclass, field
 from ops.faults.checks.blame import cause_of_run
 from ops.faults.checks.case import CHECKS, Case
 from wfq.cli.output import table
+from wfq.model.instances import Instance
 
 _SHOWN = 5
 
@@ -27,6 +28,7 @@ class Summary:
         self.seconds = round(self.seconds + evidence.load_ended - evidence.began, 1)
         self.faults.update(fault.kind for fault in evidence.faults)
         fates = Counter(each["fate"] for run in evidence.attempts.values() for each in run)
+        instances = [Instance.parse(name) for _, name in case.starts]
         self.totals.update(
             {
                 "faults": len(evidence.faults),
@@ -38,7 +40,14 @@ class Summary:
                 "continuations": len(case.before),
                 "child_runs": sum("parent_run_id" in line for line in case.lines.values()),
                 "deferrals": fates["deferred"],
-                "human_steps_decided": len(evidence.approvals),
+                "human_steps_decided": sum(map(len, evidence.approvals.values())),
+                "items": sum(each.item is not None and not each.undo for each in instances),
+                "reworked_steps": sum((each.iteration or 1) > 1 for each in instances),
+                "undos": sum(each.undo for each in instances),
+                "limited_steps": sum(bool(step.limits) for _, _, step, _ in case.started_steps()),
+                "waits_ended": sum("payload" in each[0]["input"] for each in case.starts.values()),
+                "increments": evidence.counter,
+                "runs_replayed": len(evidence.replays),
                 "decisions": sum(map(len, evidence.decisions.values())),
                 "occurrences": len(evidence.due),
                 "events": len(evidence.events),

@@ -10,7 +10,7 @@ from concurrent.futures import Future, ThreadPoolExecutor, wait
 from dataclasses import dataclass, replace
 from pathlib import Path
 
-from ops.faults import aftermath, arrivals, network_faults, process_faults, workloads  # noqa: F401
+from ops.faults import aftermath, arrivals, constructs, network_faults, process_faults, workloads  # noqa: F401
 from ops.faults.blows import KINDS, Abandoned, Blow
 from ops.faults.clients import Caller
 from ops.faults.evidence import Evidence
@@ -38,16 +38,20 @@ class Trial:
 def every_workload(lease: float) -> dict[str, Workload]:
     timed = Timetable(0, 0).workloads
     every = (*workloads.for_clients(int(lease * 1000)), *workloads.probes(WORKERS), *timed)
-    return {workload.name: workload for workload in (*every, *arrivals.WORKLOADS)}
+    return {
+        workload.name: workload for workload in (*every, *arrivals.WORKLOADS, *constructs.WORKLOADS)
+    }
 
 
 def conduct(trial: Trial, folder: Path, env: Mapping[str, str]) -> Evidence:
     lease_ms = int(trial.lease * 1000)
     periods = Periods(lease_ms, service_lease=lease_ms // 2, resend_after=lease_ms // 6)
     config = Config(
-        replace(periods, redeliver_after=100), ceilings=Ceilings(deliveries=arrivals.DELIVERIES)
+        replace(periods, redeliver_after=100),
+        ceilings=Ceilings(deliveries=arrivals.DELIVERIES),
+        limits=constructs.LIMITS,
     )
-    asked_for = workloads.for_clients(lease_ms)
+    asked_for = [*workloads.for_clients(lease_ms), *constructs.WORKLOADS]
     with Rig(folder, config, env) as rig:
         rig.deploy([*asked_for, *workloads.probes(WORKERS), *arrivals.WORKLOADS])
         _start_services(rig)

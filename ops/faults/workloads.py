@@ -12,6 +12,8 @@ ACTIONS = {"A_PLAIN": "plain_action.py", "A_ASYNC": "async_action.py"}
 VALUE = "planted-value"  # in every input and output
 ASSUMED = f"{VALUE}:assumed"  # the output that an operator gives for a step
 SECRET = "planted-secret"
+DEFAULT = f"{VALUE}:default"  # what a join is given for a need that has no output
+ITEMS = ("a", "b", "c", "d")  # in every input
 TIMEOUT_MS = 120_000
 
 # Every worker has a label, so that a probe can show that each still takes steps.
@@ -23,7 +25,7 @@ WORKERS = {
 }
 GENERAL = ("server-1", "server-2", "skewed")
 
-Runner = Literal["command", "plain", "async", "workflow", "human"]
+Runner = Literal["command", "plain", "async", "builtin", "workflow", "human", "wait"]
 Behaviour = Literal[
     "quick",
     "slow",  # takes 0.3 s
@@ -34,7 +36,13 @@ Behaviour = Literal[
     "hang",  # never ends, and has a grandchild
     "stubborn",  # the same, and the grandchild ignores SIGTERM; commands only
     "gated",  # ends when the harness says; commands only
+    "leaves",  # a file in the run's scratch folder; commands only
+    "finds",  # fails without that file; commands only
 ]
+
+
+def ref(path: str) -> dict[str, str]:
+    return {"$ref": path}
 
 
 @dataclass(frozen=True)
@@ -48,28 +56,61 @@ class Step:
     retries: int = 0
     calls: str = ""  # the workload that a workflow step runs, with its own run's input
     gate: str = ""  # the human step whose approval it needs, since it pays
+    behind: tuple[str, ...] = ()  # steps that it needs, and whose outputs it is not given
+    reads: Mapping[str, object] = field(default_factory=dict)  # more of its input
+    fans_out: bool = False  # over ITEMS; no command does
+    loops: bool = False  # it can be reworked; no command can
+    unwanted: bool = False  # its `when` never holds
+    limits: tuple[str, ...] = ()
+    undo: "Step | None" = None
     more: Mapping[str, object] = field(default_factory=dict)
 
+    @property
+    def is_journalled(self) -> bool:
+        return self.runner not in ("builtin", "human", "wait")
+
     def definition(self) -> dict[str, object]:
+        needs = [*self.after, *self.behind, *self.offers, *filter(None, [self.gate])]
+        return {
+            **self._work(),
+            **({"needs": needs} if needs else {}),
+            **({"for_each": ref("input.items")} if self.fans_out else {}),
+            **({"undo": self.undo._work()} if self.undo else {}),
+            **self.more,
+        }
+
+    def _work(self) -> dict[str, object]:
         work: dict[str, object] = {"uses": f"A_{self.runner.upper()}"}
-        if self.runner == "command":
-            argv = ["sh", "step.sh", self.does]
-            work = {"kind": "command", "argv": argv, "env": [MARK, "CHAOS_SECRET"]}
-        outputs = {name: {"$ref": f"steps.{name}.output"} for name in self.after}
-        needs = [*self.after, *self.offers, *filter(None, [self.gate])]
-        if self.runner == "workflow":
-            work = {"kind": "workflow", "workflow": self.calls, "retries": self.retries}
-            return {**work, "needs": needs, **self.more}
-        if self.runner == "human":
-            return {"kind": "human", "prompt": "Pay?", "needs": needs, **self.more}
+        match self.runner:
+            case "workflow":
+                return {"kind": "workflow", "workflow": self.calls, "retries": self.retries}
+            case "human":
+                return {"kind": "human", "prompt": "Pay?"}
+            case "wait":
+                return {"kind": "wait"}
+            case "builtin":
+                return {"timeout_ms": self.timeout_ms}
+            case "command":
+                argv = ["sh", "step.sh", self.does]
+                work = {"kind": "command", "argv": argv, "env": [MARK, "CHAOS_SECRET"]}
         return {
             **work,
-            **({"needs": needs} if needs else {}),
-            "with": {"does": self.does, "given": {"$ref": "input"}, "after": outputs},
+            "with": self._input(),
             "side_effects": ["money" if self.gate else "none" if self.safe else "write"],
             "timeout_ms": self.timeout_ms,
             "retries": self.retries,
-            **self.more,
+            **({"limit": list(self.limits)} if self.limits else {}),
+        }
+
+    def _input(self) -> dict[str, object]:
+        default = {"default": DEFAULT} if "join" in self.more else {}
+        return {
+            "does": self.does,
+            "given": ref("input"),
+            "after": {name: ref(f"steps.{name}.output") | default for name in self.after},
+            **({"item": ref("item"), "index": ref("index")} if self.fans_out else {}),
+            **({"iteration": ref("loop.iteration")} if self.loops else {}),
+            **self.reads,
         }
 
 

@@ -6,7 +6,7 @@ Run `old` does `read`, and loses its worker in `pay`. A person has `pay` rerun i
 import hashlib
 import json
 
-from ops.faults import checks
+from ops.faults import checks, constructs
 from ops.faults.checks.case import Case
 from ops.faults.clients import input_for
 from ops.faults.evidence import Answer, Evidence, Fault, Life
@@ -18,6 +18,7 @@ WORKLOADS = {
     "w": Workload("w", STEPS),
     "ears": Workload("ears", STEPS, more={"triggers": [{"type": "event", "name": "e"}]}),
     "heir": Workload("heir", STEPS, more={"triggers": [{"type": "after", "workflow": "ears"}]}),
+    **{workload.name: workload for workload in constructs.WORKLOADS},
 }
 
 
@@ -29,8 +30,10 @@ def sound_evidence():
     read, reused = _succeeded("old", "read"), {"attempts": 0, "reused_from": "old"}
     unknown = {"status": "failed", "attempts": 1, "worker": "server-1", "outcome_unknown": True}
     ledger = [
-        _line("old", "k", "abandoned", read=read, pay=unknown),
-        _line("new", "retry:old", "succeeded", read=read | reused, pay=_succeeded("new", "pay")),
+        ledger_line("old", "k", "abandoned", read=read, pay=unknown),
+        ledger_line(
+            "new", "retry:old", "succeeded", read=read | reused, pay=_succeeded("new", "pay")
+        ),
     ]
     ledger[1]["retry_of"] = "old"
     return Evidence(
@@ -41,7 +44,8 @@ def sound_evidence():
         lives=[Life("server-1", 10, 0, joined=True, ended=102, status=-9)],
         answers=[Answer("w", "k", "old"), Answer("w", "retry:old", "new")],
         decisions={"old": {"pay": "rerun"}},
-        approvals={"old": True},
+        approvals={"old": {"read": True}},
+        replays={"old": [], "new": []},
         due=[("w", "once:5")],
         skips=[{"workflow": "w", "occurrence_key": "once:5", "last_key": "once:5"}],
         journal=[
@@ -52,8 +56,8 @@ def sound_evidence():
         ledger=ledger,
         copies={"coordinator-1": list(map(json.dumps, ledger))},
         attempts={
-            "old": [_attempt("read", "succeeded", 100, 101), _attempt("pay", "lost", 101, 105)],
-            "new": [_attempt("pay", "succeeded", 110, 111)],
+            "old": [attempt("read", "succeeded", 100, 101), attempt("pay", "lost", 101, 105)],
+            "new": [attempt("pay", "succeeded", 110, 111)],
         },
         alerts=[{"kind": "outcome_unknown", "run_id": "old", "at": "", "message": ""}],
     )
@@ -66,17 +70,21 @@ def record(kind, run, step):
     return {"is": kind, "run": run, "step": step, "key": f"key-{step}", "input": given, **where}
 
 
+def digest(output):
+    text = json.dumps(output, separators=(",", ":"))
+    return f"sha256:{hashlib.sha256(text.encode()).hexdigest()}"
+
+
 def _succeeded(run, step):
-    digest = hashlib.sha256(f'"{VALUE}:{run}:{step}:1"'.encode()).hexdigest()
-    how = {"attempts": 1, "worker": "server-1", "output_digest": f"sha256:{digest}"}
+    how = {"attempts": 1, "worker": "server-1", "output_digest": digest(f"{VALUE}:{run}:{step}:1")}
     return {"status": "succeeded", **how}
 
 
-def _line(run, key, status, **steps):
+def ledger_line(run, key, status, **steps):
     which = {"run_id": run, "workflow": "w", "trigger": "manual", "occurrence_key": key}
     return {**which, "status": status, "error": None, "steps": steps}
 
 
-def _attempt(step, fate, claimed, ended):
+def attempt(step, fate, claimed, ended):
     when = {"claimed_at": claimed * 1000, "ended_at": ended * 1000}
     return {"instance": step, "number": 1, "fate": fate, "worker": "server-1", "error": "", **when}

@@ -5,6 +5,7 @@ import pytest
 from ops.faults.checks.case import CHECKS
 from ops.faults.evidence import Answer, Fault
 from ops.faults.workloads import SECRET
+from tests.chaos.flow_story import evidence_with_flows
 from tests.chaos.story import breaches, record, sound_evidence
 
 
@@ -49,6 +50,7 @@ FALSIFICATIONS = {
     "no_run_is_lost_or_stuck": lambda e: e.answers.append(Answer("w", "other", "gone")),
     "a_run_has_one_line": lambda e: e.ledger.append(e.ledger[1]),
     "every_copy_equals_the_ledger": lambda e: e.copies["coordinator-1"].reverse(),
+    "a_replay_rebuilds_every_run": lambda e: e.replays["old"].append("status of step pay"),
     "a_key_starts_one_run": lambda e: e.answers.append(Answer("w", "k", "new", duplicate=True)),
     "a_refusal_starts_nothing": lambda e: setattr(e.answers[0], "run", None),
     "an_occurrence_is_a_run_or_a_skip": lambda e: e.skips.clear(),
@@ -75,15 +77,137 @@ FALSIFICATIONS = {
 }
 
 
-def test_a_sound_trial_passes():
-    assert breaches(sound_evidence()) == {}
+def start(evidence, run, name):
+    return next(each for each in evidence.journal if (each["run"], each["step"]) == (run, name))
+
+
+def given(evidence, run, name):
+    return start(evidence, run, name)["input"]
+
+
+def event(evidence, run, name):
+    return next(each for each in evidence.attempts[run] if each["instance"] == name)
+
+
+def line(evidence, run):
+    return next(each for each in evidence.ledger if each["run_id"] == run)
+
+
+def start_early(evidence, run, *names):
+    for name in names:
+        evidence.journal.remove(record := start(evidence, run, name))
+        first = next(n for n, each in enumerate(evidence.journal) if each["run"] == run)
+        evidence.journal.insert(first, record)
+
+
+def overlap_the_keyed_runs(evidence):
+    given(evidence, "keyed-again", "s0")["given"] = given(evidence, "keyed", "s0")["given"]
+    evidence.journal.remove(record := start(evidence, "keyed-again", "s0"))
+    evidence.journal.insert(0, record)
+
+
+def start_again(evidence, run, name, **changes):
+    evidence.journal.append(start(evidence, run, name) | {"attempt": 2} | changes)
+
+
+def share_a_key(evidence, run, one, other):
+    start(evidence, run, one)["key"] = start(evidence, run, other)["key"]
+
+
+FLOW_FALSIFICATIONS = {
+    "an_unsafe_step_starts_once": [
+        lambda e: start_again(e, "scatter", "send.3"),
+        lambda e: start_again(e, "cancelled", "charge.undo"),
+    ],
+    "a_step_has_one_idempotency_key": [
+        lambda e: start_again(e, "scatter", "look.1", key="another"),
+        lambda e: share_a_key(e, "scatter", "send.0", "send.1"),
+        lambda e: share_a_key(e, "reworked", "pay@1", "pay@2"),
+        lambda e: share_a_key(e, "cancelled", "charge", "charge.undo"),
+    ],
+    "a_step_follows_its_needs_and_gets_their_outputs": [
+        lambda e: given(e, "scatter", "total")["after"]["send"].reverse(),
+        lambda e: given(e, "scatter", "send.0").update(item="b"),
+        lambda e: given(e, "reworked", "pay@2").update(given(e, "reworked", "pay@1")),
+        lambda e: given(e, "branching", "price")["after"].update(live=None),
+    ],
+    "a_success_took_effect": [lambda e: event(e, "scatter", "send.2").update(worker="mac")],
+    "the_ledger_owns_up_to_every_start": [
+        lambda e: event(e, "scatter", "send.2").update(fate="lost")
+    ],
+    "a_gated_step_follows_an_approval": [
+        lambda e: e.approvals["reworked"].pop("ask@2"),
+        lambda e: e.approvals["reworked"].update({"ask@3": False}),
+    ],
+    "a_replay_rebuilds_every_run": [lambda e: e.replays.pop("scatter")],
+    "a_branch_that_is_not_chosen_never_starts": [
+        lambda e: start_again(e, "branching", "cached", step="fresh")
+    ],
+    "a_loop_goes_round_until_its_exit_holds": [
+        lambda e: line(e, "reworked")["steps"]["draft@2"].update(status="skipped")
+    ],
+    "a_wait_lasts_until_its_time_or_its_own_event": [
+        lambda e: e.wakings.update(waiting=9000),
+        lambda e: given(e, "waiting", "ship").update(payload="another's"),
+        lambda e: start(e, "waiting", "ship").update(at=0.9),
+        lambda e: line(e, "waiting").update(started_at=given(e, "waiting", "ship")["until"]),
+    ],
+    "a_counter_is_raised_once_by_each_instance": [
+        lambda e: setattr(e, "counter", e.counter + 1),
+        lambda e: setattr(e, "counter", e.counter - 1),
+        lambda e: given(e, "counting", "tell")["counts"][0].update(value=1),
+    ],
+    "a_record_is_new_until_it_is_recorded": [
+        lambda e: given(e, "counting", "tell").update(statuses=["new", "new"])
+    ],
+    "only_what_finished_is_undone": [
+        lambda e: line(e, "cancelled")["steps"]["charge"].update(
+            status="failed", outcome_unknown=True
+        ),
+        lambda e: event(e, "cancelled", "reserve.1").update(fate="cut"),
+        lambda e: line(e, "cancelled").update(status="abandoned"),
+        lambda e: given(e, "cancelled", "reserve.1.undo").update(undoes="another's"),
+    ],
+    "all_that_finished_is_undone": [lambda e: e.attempts["cancelled"].pop()],
+    "dependants_are_undone_first": [lambda e: start_early(e, "cancelled", "reserve.1.undo")],
+    "a_limit_has_no_more_holders_than_places": [
+        lambda e: start_early(e, "limited", "hold.0", "both")
+    ],
+    "a_rate_spaces_its_starts": [
+        lambda e: event(e, "limited", "both").update(
+            claimed_at=event(e, "limited", "tick.1")["claimed_at"] + 90
+        ),
+        lambda e: start(e, "limited", "tick.1").update(at=1),
+    ],
+    "a_concurrency_key_has_one_run_at_a_time": [overlap_the_keyed_runs],
+    "a_follower_runs_on_its_leaders_worker": [
+        lambda e: start(e, "sharing", "use").update(worker="server-2")
+    ],
+}
+
+
+@pytest.mark.parametrize("story", [sound_evidence, evidence_with_flows])
+def test_a_sound_trial_passes(story):
+    assert breaches(story()) == {}
 
 
 @pytest.mark.parametrize("check", CHECKS)
 def test_every_check_can_fail(check):
-    evidence = sound_evidence()
-    FALSIFICATIONS[check](evidence)
-    assert check in breaches(evidence)
+    ways = [(evidence_with_flows(), falsify) for falsify in FLOW_FALSIFICATIONS.get(check, ())]
+    if check in FALSIFICATIONS or not ways:
+        ways.append((sound_evidence(), FALSIFICATIONS[check]))
+    for number, (evidence, falsify) in enumerate(ways):
+        falsify(evidence)
+        assert check in breaches(evidence), number
+
+
+def test_a_limit_may_be_full_and_an_attempt_that_was_given_up_holds_no_place():
+    evidence = evidence_with_flows()
+    start_early(evidence, "limited", "hold.0")
+    assert breaches(evidence) == {}
+    start_early(evidence, "limited", "hold.1")
+    event(evidence, "limited", "hold.1")["fate"] = "lost"
+    assert "a_limit_has_no_more_holders_than_places" not in breaches(evidence)
 
 
 def test_a_link_that_nobody_owed_and_a_message_with_two_fates_are_found():

@@ -35,6 +35,8 @@ def test_the_guarantees_hold_through_every_kind_of_fault(chaos, tmp_path):
     assert reply["totals"]["steps"] >= 300
     assert reply["totals"]["faults"] >= len(KINDS)
     assert all(reply["totals"][each] for each in ("events", "links", "messages", "dead_letters"))
+    built = ("items", "undos", "limited_steps", "waits_ended", "increments", "runs_replayed")
+    assert all(reply["totals"][each] for each in built)
     # One that found no message or reply to act on is not counted.
     assert KINDS.keys() - reply["faults"].keys() <= {"lose-replies", "drop-hints", "double-hints"}
     assert not list(tmp_path.iterdir())

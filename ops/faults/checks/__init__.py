@@ -1,6 +1,17 @@
 """The checker. It reads a trial's evidence and nothing else."""
 
-from ops.faults.checks import arrivals, blame, children, continuations, runs, steps, tidiness  # noqa: F401
+from ops.faults.checks import (  # noqa: F401
+    arrivals,
+    blame,
+    children,
+    continuations,
+    flow,
+    limits,
+    runs,
+    steps,
+    tidiness,
+    undos,
+)
 from ops.faults.checks.case import CHECKS, Case
 
 

@@ -46,7 +46,9 @@ def cause_of_run(case: Case, run: str) -> str | None:
         return STOP if run in case.stops else None
     if line["status"] in ("succeeded", "timed_out"):
         return PLANNED if line["status"] == workload.ends else None
-    failed = [name for name, step in line["steps"].items() if step["status"] == "failed"]
+    # A fan-out fails through its items, which have entries of their own.
+    entries = case.entries[run].items()
+    failed = [name for name, each in entries if each["status"] == "failed" and "items" not in each]
     causes = [_cause_of_failure(case, run, name) for name in failed]
     if not causes or None in causes:
         return None
@@ -56,12 +58,11 @@ def cause_of_run(case: Case, run: str) -> str | None:
 
 def _cause_of_failure(case: Case, run: str, name: str) -> str | None:
     """The cause of the step's last attempt's end, if the step had used up its chances by then."""
-    step = case.workloads[run].steps[name]
-    events = [event for event in case.evidence.attempts[run] if event["instance"] == name]
+    step, events = case.step(run, name), case.events.get((run, name), [])
     fates = [event["fate"] for event in events]
     chances = {"lost": _MOST_LOSSES if step.safe else 1, "failed": step.retries + 1}
     if step.gate and not events:
-        return DECLINE if case.evidence.approvals.get(run) is False else None
+        return DECLINE if case.approval(run, name) is False else None
     if events and (step.calls or is_refusal(events[-1])):
         return cause_of_attempt(case, run, events[-1])
     if not events or fates.count(fates[-1]) < chances.get(fates[-1], 1):
@@ -71,7 +72,7 @@ def _cause_of_failure(case: Case, run: str, name: str) -> str | None:
 
 def cause_of_attempt(case: Case, run: str, event: Row) -> str | None:
     workload, fate = case.workloads[run], event["fate"]
-    step = workload.steps[event["instance"]]
+    step = case.step(run, event["instance"])
     if step.calls:
         return cause_of_run(case, child) if (child := event.get("child_run")) else None
     if fate == "deferred":
@@ -114,7 +115,7 @@ class _Attempt:
         self._on_redis = case.faults["redis"]
 
     def culprit(self) -> Fault | None:
-        timeout, shared = self._step.timeout_ms / 1000, self._step.runner == "async"
+        timeout, shared = self._step.timeout_ms / 1000, self._step.runner in ("async", "builtin")
         killed = self._during(self._on_process, "kills")
         match self._event["fate"]:
             case "failed":

@@ -7,6 +7,7 @@ from typing import cast
 
 from ops.faults.evidence import RETRY_KEY, Evidence, Fault, Row
 from ops.faults.workloads import Step, Workload
+from wfq.model.instances import UNDO, Instance
 
 
 class Case:
@@ -43,6 +44,11 @@ class Case:
                 self.starts[record["run"], record["step"]].append(record)
             else:
                 self.effects[record["run"], record["step"], record["attempt"]] = record
+        self.events: defaultdict[tuple[str, str], list[Row]] = defaultdict(list)
+        for run, events in evidence.attempts.items():
+            for event in events:
+                self.events[run, event["instance"]].append(event)
+        self.entries = {run: _by_instance(line["steps"]) for run, line in self.lines.items()}
         self.faults: defaultdict[str, list[Fault]] = defaultdict(list)
         for fault in evidence.faults:
             self.faults[fault.target].append(fault)
@@ -51,7 +57,42 @@ class Case:
         """A run, a step's id, the step, and its start records."""
         for (run, name), starts in self.starts.items():
             if run in self.workloads:
-                yield run, name, self.workloads[run].steps[name], starts
+                yield run, name, self.step(run, name), starts
+
+    def step(self, run: str, name: str) -> Step:
+        """The one that this instance is of."""
+        instance = Instance.parse(name)
+        step = self.workloads[run].steps[instance.step]
+        return step.undo if instance.undo and step.undo else step
+
+    def succeeded(self, run: str, name: str) -> bool:
+        """In that run itself. The ledger has no entry for an item that did."""
+        entry = self.entries.get(run, {}).get(name, {})
+        fates = [event["fate"] for event in self.events.get((run, name), ())]
+        return bool(entry["status"] == "succeeded" if entry else "succeeded" in fates)
+
+    def finished(self, run: str, name: str) -> bool:
+        """By its worker's word, in time or late."""
+        return self.succeeded(run, name) or self.evidence.late.get(run, {}).get(name) == "succeeded"
+
+    def undone(self, run: str, name: str) -> bool:
+        """As its undo's worker said, or else as a person decided."""
+        undo = name + UNDO
+        decided = (run, undo) in self.events and self.decisions[run].get(name) == "rerun"
+        return self.finished(run, undo) or decided
+
+    def held_spans(self, run: str, name: str) -> Iterator[tuple[int, int]]:
+        """Where in the journal an attempt began and took effect, if wfq never gave it up."""
+        good = {e["number"] for e in self.events.get((run, name), ()) if e["fate"] == "succeeded"}
+        for start in (each for each in self.starts[run, name] if each["attempt"] in good):
+            if effect := self.effects.get((run, name, start["attempt"])):
+                yield start["place"], effect["place"]
+
+    def approval(self, run: str, name: str) -> bool | None:
+        """The last word of a person on the gate of this instance, in its own iteration."""
+        gate = str(Instance(self.step(run, name).gate, Instance.parse(name).iteration))
+        said = (self.evidence.approvals.get(each, {}).get(gate) for each in self.chain(run))
+        return next((word for word in said if word is not None), None)
 
     def triggers(self, kind: str) -> Iterator[tuple[str, Row]]:
         """Those of one type, each with its workflow."""
@@ -82,6 +123,14 @@ class Case:
     def name(self, run: str, step: str = "") -> str:
         workflow = self.workloads[run].name if run in self.workloads else "?"
         return f"{workflow}{step and '/'}{step} of run {run}" if step else f"{workflow} run {run}"
+
+
+def _by_instance(steps: Mapping[str, Row]) -> dict[str, Row]:
+    """A line has a step's last iteration under its id."""
+    return {
+        f"{name}@{entry['iteration']}" if "iteration" in entry and "@" not in name else name: entry
+        for name, entry in steps.items()
+    }
 
 
 Check = Callable[[Case], Iterator[str]]

@@ -38,6 +38,15 @@ def every_copy_equals_the_ledger(case: Case) -> Iterator[str]:
 
 
 @check
+def a_replay_rebuilds_every_run(case: Case) -> Iterator[str]:
+    """A dropped event has a line, and never was a run."""
+    for run, line in case.lines.items():
+        differences = case.evidence.replays.get(run, ["all, since it has no history"])
+        if differences and line["status"] != "dropped":
+            yield f"the replay of {case.name(run)} differs in {', '.join(differences)}"
+
+
+@check
 def a_key_starts_one_run(case: Case) -> Iterator[str]:
     runs, firsts = defaultdict(set), Counter[tuple[str, str]]()
     for run, line in case.lines.items():

@@ -7,9 +7,11 @@ from collections.abc import Iterator
 
 from ops.faults.checks.blame import is_refusal
 from ops.faults.checks.case import Case, check
+from ops.faults.checks.results import result_of
 from ops.faults.clients import input_for
 from ops.faults.evidence import Row
-from ops.faults.workloads import ASSUMED, GENERAL, VALUE, WORKERS
+from ops.faults.workloads import DEFAULT, GENERAL, ITEMS, WORKERS
+from wfq.model.instances import UNDO, Instance
 
 
 @check
@@ -39,22 +41,23 @@ def a_permanent_failure_is_not_retried(case: Case) -> Iterator[str]:
 @check
 def a_gated_step_follows_an_approval(case: Case) -> Iterator[str]:
     for run, name, step, _ in case.started_steps():
-        if step.gate and not any(map(case.evidence.approvals.get, case.chain(run))):
+        if step.gate and not case.approval(run, name):
             yield f"{case.name(run, name)} started, and nobody approved it"
 
 
 @check
 def a_step_has_one_idempotency_key(case: Case) -> Iterator[str]:
-    """On every attempt, in every continuation and in every delivery of a batch."""
-    keys: dict[tuple[str, str], str] = {}
-    owners: dict[str, tuple[str, str]] = {}
+    """On every attempt, continuation and delivery, until it is undone or its input changes."""
+    keys: dict[object, str] = {}
+    owners: dict[str, tuple[str, str, int, str]] = {}
     for (run, name), starts in case.starts.items():
-        step = case.first(run), name
+        undone = sum(case.undone(each, name.removesuffix(UNDO)) for each in case.chain(run)[1:])
+        step = case.first(run), name, undone, json.dumps(starts[0]["input"], sort_keys=True)
         for key in sorted({start["key"] for start in starts}):
             if keys.setdefault(step, key) != key:
                 yield f"{case.name(run, name)} had the keys {keys[step]} and {key}"
             if owners.setdefault(key, step) != step:
-                yield f"{case.name(run, name)} shares its key with {case.name(*owners[key])}"
+                yield f"{case.name(run, name)} shares its key with {case.name(*owners[key][:2])}"
 
 
 @check
@@ -67,38 +70,45 @@ def a_step_runs_where_its_needs_are_offered(case: Case) -> Iterator[str]:
 
 @check
 def a_step_follows_its_needs_and_gets_their_outputs(case: Case) -> Iterator[str]:
+    """A fan-out's output is its items' results in their order, and a join's may be a default."""
     for run, name, step, starts in case.started_steps():
         if (line := case.lines.get(run)) is None:
             continue
-        outputs = {}
+        instance, outputs = Instance.parse(name), dict[str, object]()
         for need in step.after:
-            outputs[need], effect = _work(case, run, need)
-            ready = outputs[need] == ASSUMED or (effect and effect["place"] < starts[0]["place"])
-            if line["steps"][need]["status"] != "succeeded" or not ready:
+            own = _need(case, run, need, instance.iteration)
+            if not case.succeeded(run, own) and "join" in step.more:
+                outputs[need] = DEFAULT
+                continue
+            outputs[need], place = result_of(case, run, own)
+            if not case.succeeded(run, own) or place is None or place > starts[0]["place"]:
                 yield f"{case.name(run, name)} started before {need} had succeeded"
         first = case.lines.get(case.chain(case.root(run))[-1], line)
-        given = _input(case, first)
+        wanted = {"does": step.does, "given": _input(case, first), "after": outputs}
+        if instance.item is not None:
+            wanted["item"] = ITEMS[instance.item]
         for start in starts:
-            if start["input"] != {"does": step.does, "given": given, "after": outputs}:
+            if {field: start["input"].get(field) for field in wanted} != wanted:
                 yield f"{case.name(run, name)} was given {start['input']}"
 
 
 @check
 def a_success_took_effect(case: Case) -> Iterator[str]:
     for run, line in case.lines.items():
-        for name in case.workloads[run].steps if line["status"] != "dropped" else ():
-            step = line["steps"][name]
-            if step["status"] != "succeeded":
-                if line["status"] == "succeeded":
-                    yield f"{case.name(run, name)} is {step['status']} in a run that succeeded"
+        if line["status"] == "succeeded":
+            for name, step in case.workloads[run].steps.items():
+                status = line["steps"][name]["status"]
+                fails = step.more.get("on_error") == "tolerate"
+                if status != ("skipped" if step.unwanted else "failed" if fails else "succeeded"):
+                    yield f"{case.name(run, name)} is {status} in a run that succeeded"
+        for name, entry in case.entries[run].items():
+            if entry["status"] != "succeeded" or not case.step(run, name).is_journalled:
                 continue
-            if case.workloads[run].steps[name].runner == "human":
-                continue
-            output, effect = _work(case, run, name)
-            digest = f"sha256:{hashlib.sha256(json.dumps(output).encode()).hexdigest()}"
-            if not (effect or output == ASSUMED):
+            output, place = result_of(case, run, name)
+            text = json.dumps(output, separators=(",", ":"))
+            if place is None:
                 yield f"{case.name(run, name)} succeeded with no effect on its worker"
-            elif step["output_digest"] != digest:
+            elif entry["output_digest"] != f"sha256:{hashlib.sha256(text.encode()).hexdigest()}":
                 yield f"{case.name(run, name)} has the digest of another output"
 
 
@@ -108,14 +118,19 @@ def the_ledger_owns_up_to_every_start(case: Case) -> Iterator[str]:
     for run, name, step, starts in case.started_steps():
         if run not in case.lines:
             continue
-        shown = case.lines[run]["steps"][name]
-        events = [event for event in case.evidence.attempts[run] if event["instance"] == name]
+        events = case.events.get((run, name), [])
         claims = {(event["number"], event["worker"]) for event in events}
         if unclaimed := {(start["attempt"], start["worker"]) for start in starts} - claims:
             yield f"{case.name(run, name)} has no history of {sorted(unclaimed)}"
         reported = any(event["fate"] in ("succeeded", "failed") for event in events)
-        if not (step.safe or reported or shown.get("outcome_unknown")):
-            yield f"{case.name(run, name)} began, and is {shown['status']} with no word of doubt"
+        if not (step.safe or reported or case.entries[run].get(name, {}).get("outcome_unknown")):
+            yield f"{case.name(run, name)} began, and the ledger has no word of doubt"
+
+
+def _need(case: Case, run: str, need: str, iteration: int | None) -> str:
+    """The instance of it that a step sees: that of its own iteration, or else the last."""
+    last = case.lines[run]["steps"][need].get("iteration")
+    return str(Instance(need, last and (iteration or last)))
 
 
 def _input(case: Case, line: Row) -> object:
@@ -131,22 +146,8 @@ def _input(case: Case, line: Row) -> object:
         case "event":
             return {"was": input_for(last)} if maps else input_for(last)
         case "after" if last in case.lines:
-            return {"of": last} if maps else _work(case, last, case.workloads[last].last)[0]
+            return {"of": last} if maps else result_of(case, last, case.workloads[last].last)[0]
         case "queue":
             ids = case.evidence.batches[case.first(line["run_id"])]
             return {"messages": [{"id": each, "body": input_for(each)} for each in ids]}
     return {}
-
-
-def _work(case: Case, run: str, name: str) -> tuple[str, Row | None]:
-    """The output that the ledger implies for a step, and the record of its effect."""
-    shown = case.lines[run]["steps"][name]
-    if shown.get("assumed"):
-        return ASSUMED, None
-    if (source := shown.get("reused_from")) in case.chain(run)[1:]:
-        run, shown = source, case.lines[source]["steps"][name]
-    if (child := shown.get("child_run_id")) in case.lines:
-        return _work(case, child, case.workloads[child].last)
-    effect = case.effects.get((run, name, shown["attempts"]))
-    on_its_worker = effect and effect["worker"] == shown.get("worker")
-    return f"{VALUE}:{run}:{name}:{shown['attempts']}", effect if on_its_worker else None

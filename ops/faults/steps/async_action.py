@@ -9,4 +9,4 @@ async def execute(input, ctx):
         await asyncio.sleep(0.3)
     elif input["does"] == "hang":
         await (await asyncio.create_subprocess_exec(*notes.GRANDCHILDREN)).wait()
-    return notes.finish(ctx)
+    return notes.finish(input, ctx)

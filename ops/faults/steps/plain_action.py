@@ -10,4 +10,4 @@ def execute(input, ctx):
         time.sleep(0.3)
     elif input["does"] == "hang":
         subprocess.run(notes.GRANDCHILDREN)
-    return notes.finish(ctx)
+    return notes.finish(input, ctx)

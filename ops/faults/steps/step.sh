@@ -11,6 +11,8 @@ case $1 in
 slow) sleep 0.3 ;;
 gated) until [ -e "$CHAOS_JOURNAL.$WFQ_RUN_ID" ]; do sleep 0.05; done ;;
 flaky) if [ "$WFQ_ATTEMPT" = 1 ]; then echo "$input $CHAOS_SECRET" >&2 && exit 3; fi ;;
+leaves) : >"$WFQ_WORKDIR/left" ;;
+finds) [ -e "$WFQ_WORKDIR/left" ] || exit 4 ;;
 hang) sh -c 'sleep 3600 & wait' & wait ;;
 stubborn) sh -c 'trap "" TERM; sleep 3600 & wait' & wait ;;
 esac
