@@ -31,7 +31,7 @@ def test_a_wrong_password_is_named(fleet):
 
 def test_data_of_a_newer_format_is_left_alone(fleet):
     fleet.deploy("w")
-    assert fleet.store.call("HINCRBY", fleet.store.key("meta"), "format", 1) == 2
+    assert fleet.store.call("HINCRBY", fleet.store.key("meta"), "format", 1) == 3
     for command in (["coordinator"], ["run", "w"]):
         assert "Upgrade wfq" in fleet.json(*command, exits=1)["error"]
 

@@ -411,7 +411,7 @@ def test_an_ended_run_leaves_the_store_with_its_values(shop, tmp_path, an_hour_p
         wait_until(lambda: shop.store.load_parked(run_id) is None)
 
 
-@pytest.mark.parametrize(("state", "error"), [('{"format":2}', "Upgrade"), ('{"for', "damaged")])
+@pytest.mark.parametrize(("state", "error"), [('{"format":3}', "Upgrade"), ('{"for', "damaged")])
 def test_a_record_that_cannot_be_read_is_named_and_hides_no_other(shop, state, error):
     run_id = park(shop)
     record = {"run_id": "bad", "revision": "1", "live": True, "wake_at": 0, "state": state}

@@ -23,6 +23,8 @@ def advance(plan: Plan, run: RunState, event: Event, now: int) -> Change:
     progress = turn.progress
     if progress.finished_at is not None:
         return turn.change
+    if progress.in_flight and not progress.open:
+        _adopt(turn)
 
     match event:
         case Admitted() if progress.started_at is None:
@@ -68,6 +70,14 @@ def break_off(plan: Plan | None, run: RunState, cause: str, now: int) -> Change:
     turn.alert("engine_error", message)
     ending.finish(turn)
     return turn.change
+
+
+def _adopt(turn: Turn) -> None:
+    """A run that an earlier release began, which counted its places and not its open steps."""
+    for instance, state in turn.instances():
+        if state.status in ("ready", "dispatched", "delayed"):
+            turn.progress.open += 1
+            turn.edit(instance).placed = state.status != "ready"
 
 
 def _is_call(plan: Plan, run: RunState, event: AttemptEnded) -> bool:

@@ -1,10 +1,8 @@
 """A reader's copy of a live run. Bringing it up to date costs what has changed, and no more."""
 
-import json
-
 from wfq.ledger import records
 from wfq.ledger.store import Store, fields_of
-from wfq.model.runs import RunState, StepState
+from wfq.model.runs import RunState
 
 
 class Mirror:
@@ -23,6 +21,6 @@ class Mirror:
             fields = fields_of(reply)
             self._run.progress = records.decode_progress(fields.pop("progress", None))
             for name, value in fields.items():
-                self._run.steps[name.removeprefix(records.STEP)] = StepState(**json.loads(value))
+                self._run.steps[name.removeprefix(records.STEP)] = records.decode_step(value)
         self._place = (seen if self._run else 0, mark)
         return self._run

@@ -6,7 +6,7 @@ from dataclasses import fields
 
 from wfq.ledger.store import Reply, fields_of
 from wfq.model.runs import Carried, Origin, Progress, RunState, StepState
-from wfq.model.stored_runs import LateReport
+from wfq.model.stored_runs import LateReport, step_state
 from wfq.model.values import dump
 
 STEP = "step:"
@@ -54,7 +54,7 @@ def decode_run(run_id: str, stored: dict[str, bytes]) -> RunState:
         json.loads(stored["input"]),
         decode_progress(stored.get("progress")),
         {
-            name.removeprefix(STEP): StepState(**json.loads(value))
+            name.removeprefix(STEP): decode_step(value)
             for name, value in stored.items()
             if name.startswith(STEP)
         },
@@ -74,6 +74,10 @@ def decode_run(run_id: str, stored: dict[str, bytes]) -> RunState:
 
 def decode_origin(data: bytes) -> Origin:
     return Origin(**json.loads(data))
+
+
+def decode_step(data: bytes) -> StepState:
+    return step_state(json.loads(data))
 
 
 def decode_progress(data: bytes | None) -> Progress:

@@ -1,6 +1,5 @@
 """Runs as a reader sees them: finding one, waiting for its end, and what is stored of it."""
 
-import json
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
 
@@ -88,7 +87,7 @@ def read(store: Store, run_id: str) -> StoredRun | None:
 def read_step(store: Store, run_id: str, instance: str) -> StepState | None:
     field = (records.STEP + instance).encode(errors="replace")
     stored = store.call("HGET", store.key("run", run_id), field)
-    return StepState(**json.loads(stored)) if stored else None
+    return records.decode_step(stored) if stored else None
 
 
 def delete_values(store: Store, run_id: str) -> None:

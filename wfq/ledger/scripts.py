@@ -9,7 +9,7 @@ from typing import NamedTuple
 
 from wfq.model.config import Config
 
-FORMAT = 1  # of everything in Redis; docs/internals.md lays it out
+FORMAT = 2  # of everything in Redis; docs/internals.md lays it out
 
 # With any flags, a Redis that takes no writes refuses a script before it starts. With this one,
 # `maxmemory` refuses none, and admission is what holds memory down.

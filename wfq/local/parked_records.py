@@ -11,9 +11,10 @@ from wfq.local.family import Family
 from wfq.local.loose_ends import Attempt, Notice
 from wfq.model.bundle import Manifest
 from wfq.model.errors import WfqError
-from wfq.model.runs import Carried, Origin, Progress, RunState, StepState
+from wfq.model.runs import Carried, Origin, Progress, RunState
+from wfq.model.stored_runs import step_state
 
-FORMAT = 1
+FORMAT = 2
 
 
 def record_of(family: Family) -> dict[str, Any]:
@@ -62,9 +63,9 @@ def _manifest(text: str) -> Manifest:
 
 
 def _run(stored: dict[str, Any]) -> RunState:
-    steps = {instance: StepState(**state) for instance, state in stored["steps"].items()}
+    steps = {instance: step_state(state) for instance, state in stored["steps"].items()}
     origin, progress = Origin(**stored["origin"]), Progress(**stored["progress"])
     carried = {instance: Carried(**each) for instance, each in stored["carried"].items()}
     resumed = {instance: _run(each) for instance, each in stored["resumed"].items()}
-    parts = (progress, steps, carried, resumed, stored["undone"])
+    parts = (progress, steps, carried, resumed, stored.get("undone", {}))
     return RunState(stored["id"], origin, stored["input"], *parts)

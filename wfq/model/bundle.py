@@ -14,7 +14,7 @@ from wfq.model.values import dump
 if TYPE_CHECKING:
     from pydantic import TypeAdapter
 
-FORMAT = 1
+FORMAT = 2  # A reader of 1 would ignore a fan-out, and take an undo for a step.
 
 
 def content_hash(content: bytes) -> str:
@@ -44,6 +44,9 @@ class Manifest:
                 f"The bundle has format {fields['format']}, and this wfq reads up to {FORMAT}. "
                 "Upgrade wfq on this machine."
             )
+        for step in fields["plan"]["steps"].values() if fields["format"] == 1 else ():
+            if (when := step.get("when")) and "equals" in when:
+                when["operand"] = when.pop("equals")
         return _manifests().validate_python(fields)
 
 

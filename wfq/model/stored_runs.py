@@ -2,7 +2,7 @@
 
 from dataclasses import dataclass
 
-from wfq.model.runs import RunState
+from wfq.model.runs import RunState, StepState
 from wfq.model.values import Json
 
 
@@ -21,3 +21,9 @@ class LateReport:
 class StoredRun:
     state: RunState
     late: dict[str, LateReport]
+
+
+def step_state(stored: dict[str, Json]) -> StepState:
+    """Earlier releases also stored `blocked`, which the states of a step's needs now tell."""
+    stored.pop("blocked", None)
+    return StepState(**stored)

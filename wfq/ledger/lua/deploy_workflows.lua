@@ -81,7 +81,7 @@ for _, name in ipairs(change.complete and call('SMEMBERS', P .. 'versioned') or 
 end
 if refusal or change.check_only then return refusal or { 'done', 0 } end
 
-call('HSETNX', P .. 'meta', 'format', FORMAT)
+call('HSET', P .. 'meta', 'format', FORMAT)
 local number
 for _, version in ipairs(change.versions) do
   local signatures = P .. (version.is_config and 'config-signatures:' or 'signatures:')

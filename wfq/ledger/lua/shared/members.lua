@@ -13,7 +13,7 @@ local function feel_pulse()
   local back_at = tonumber(meta.back_at) or 0
   if meta.pulse and now - meta.pulse > 3 * beat() then back_at = now end
   call('HSET', P .. 'meta', 'pulse', now, 'back_at', back_at)
-  call('HSETNX', P .. 'meta', 'format', FORMAT)
+  call('HSET', P .. 'meta', 'format', FORMAT)
   return back_at
 end
 
