@@ -7,9 +7,9 @@ import re
 import sys
 import tempfile
 import time
-from collections.abc import Callable, Iterator, Mapping
+from collections.abc import Callable, Iterator, Mapping, Sequence
 from pathlib import Path
-from typing import NamedTuple
+from typing import NamedTuple, NoReturn
 
 import psutil
 
@@ -31,6 +31,8 @@ ADD_ONE = 'def execute(input, ctx): return {"n": input["n"] + 1}'
 CONFIG = Config(ceilings=Ceilings(max_concurrent_runs=1000))
 
 _PATIENCE_SECONDS = 120
+# Any of these could point a program at a real server.
+_SETTINGS = ("WFQ_", "CELERY_", "TEMPORAL_", "DBOS_", "PREFECT_", "PG", "OTEL_")
 
 
 class Traffic(NamedTuple):
@@ -49,14 +51,14 @@ class Rig:
         self.store.call("CONFIG", "SET", "appendfsync", fsync)
         self.client = stack.enter_context(Client(self.url, prefix=DEFAULT_PREFIX))
         self.services: list[Part] = []
-        self._stack = stack
+        self.stack = stack
         self._log = stack.enter_context((folder / "log").open("wb"))
 
-    def action(self, name: str, source: str, schema: Json = NUMBER) -> None:
-        """One that takes and gives the same type."""
+    def action(self, name: str, source: str, schema: Json = NUMBER, gives: Json = None) -> None:
+        """One that gives the type that it takes, unless told otherwise."""
         folder = self.home.root / "actions" / name
         folder.mkdir(parents=True)
-        manifest = {"name": name, "input": schema, "output": schema}
+        manifest = {"name": name, "input": schema, "output": gives or schema}
         (folder / "action.json").write_text(json.dumps(manifest))
         (folder / "action.py").write_text(source)
 
@@ -70,21 +72,26 @@ class Rig:
         deployments.deploy(self.store, bundles, config=config)
 
     def start(self, *words: str) -> Part:
-        env = {name: value for name, value in os.environ.items() if not name.startswith("WFQ_")}
-        env |= {"WFQ_REDIS_URL": self.url, "WFQ_CACHE_DIR": str(self.folder / "cache")}
+        env = {"WFQ_REDIS_URL": self.url, "WFQ_CACHE_DIR": str(self.folder / "cache")}
         env["WFQ_STATE_DIR"] = str(self.folder / f"state-{len(self.services)}")
-        argv = [sys.executable, "-m", "wfq", *words]
-        part = Part(words[0], argv, self.watcher, env, self.folder, stderr=self._log).start()
-        self.services.append(part)
-        self._stack.callback(end, part)
+        self.services.append(self.spawn(words[0], [sys.executable, "-m", "wfq", *words], env))
+        return self.services[-1]
+
+    def spawn(self, name: str, argv: Sequence[str], env: Mapping[str, str]) -> Part:
+        """Any program. It writes to the rig's log, and ends with the rig."""
+        ours = {key: value for key, value in os.environ.items() if not key.startswith(_SETTINGS)}
+        part = Part(name, argv, self.watcher, {**ours, **env}, self.folder, stderr=self._log)
+        self.stack.callback(end, part.start())
         return part
+
+    def give_up(self, why: str) -> NoReturn:
+        raise SystemExit(f"{why}\n{(self.folder / 'log').read_text(errors='replace')[-3000:]}")
 
     def until(self, what: str, condition: Callable[[], object]) -> None:
         give_up = time.monotonic() + _PATIENCE_SECONDS
         while not condition():
             if time.monotonic() > give_up:
-                said = (self.folder / "log").read_text()[-2000:]
-                raise SystemExit(f"Gave up waiting for {what}.\n{said}")
+                self.give_up(f"Gave up waiting for {what}.")
             time.sleep(0.02)
 
     def info(self, section: str) -> dict[str, str]:
@@ -105,14 +112,27 @@ def rigged(fsync: str = "everysec") -> Iterator[Rig]:
         yield Rig(Path(folder), stack, fsync)
 
 
+def chain(step: Mapping[str, Json], length: int) -> dict[str, Json]:
+    """A workflow's steps and result. Each step takes the output of the one before."""
+    steps: dict[str, Json] = {"s1": dict(step)}
+    for number in range(1, length):
+        wiring = {"needs": [f"s{number}"], "with": {"$ref": f"steps.s{number}.output"}}
+        steps[f"s{number + 1}"] = {**step, **wiring}
+    return {"steps": steps, "result": {"$ref": f"steps.s{length}.output"}}
+
+
+def family(*parts: Part) -> list[psutil.Process]:
+    """Their processes, and all that those have started."""
+    parents = [psutil.Process(part.process.pid) for part in parts]
+    return [each for parent in parents for each in (parent, *parent.children(recursive=True))]
+
+
 def cpu_seconds(*parts: Part) -> float:
     """Their children's too."""
     total = 0.0
-    for part in parts:
-        parent = psutil.Process(part.process.pid)
-        for process in (parent, *parent.children(recursive=True)):
-            with contextlib.suppress(psutil.NoSuchProcess):
-                total += sum(process.cpu_times()[:4])
+    for process in family(*parts):
+        with contextlib.suppress(psutil.NoSuchProcess):
+            total += sum(process.cpu_times()[:4])
     return total
 
 
