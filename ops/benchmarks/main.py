@@ -3,40 +3,60 @@
 import argparse
 import os
 from collections.abc import Callable, Collection, Iterator
+from pathlib import Path
 
-from ops.benchmarks.peers import report
+from ops.benchmarks.peers import alone, report
 from ops.benchmarks.peers.commands import command_cost
 from ops.benchmarks.peers.duel import duel
+from ops.benchmarks.peers.installing import VARIABLE, installed
 from ops.benchmarks.peers.roster import PEERS
+from ops.benchmarks.peers.wfq_side import start_wfq
 from ops.benchmarks.peers.workloads import WORKLOADS
 
-_WORKLOADS = (*WORKLOADS, "commands")
+_WORKLOADS = (*WORKLOADS, "commands", *alone.HEADINGS)
+_MORE = f"Peers are installed in .peers/, or in the folder that {VARIABLE} names."
 
 
 def main() -> int:
     args = _parser().parse_args()
+    packages = [package for name in args.peers for package in PEERS[name].needs]
+    for package in [*packages, *(["matplotlib"] if args.write else [])]:
+        installed(package)  # before anything is timed
+    setting = report.setting(packages)
+    print(setting, end="\n\n", flush=True)
     tables = []
     for table in _measure(args):
         print(table.text(), flush=True)
         tables.append(table)
+    if args.write:
+        report.write(args.write, setting, tables)
     return int(any(table.missed for table in tables))
 
 
 def _measure(args: argparse.Namespace) -> Iterator[report.Table]:
+    peers = [PEERS[name] for name in args.peers]
     if WORKLOADS.keys() & args.workloads:
-        for name in args.peers:
-            yield report.beside(PEERS[name], list(duel(PEERS[name], args)))
+        for peer in peers:
+            yield report.beside(peer, list(duel(peer, args)))
     if "commands" in args.workloads:
         yield command_cost(args)
+    if heading := [
+        h for name, own in alone.HEADINGS.items() if name in args.workloads for h in own
+    ]:
+        starts = [lambda rig, _: start_wfq(rig, [1]), *(p.start for p in peers if p.by_itself)]
+        rows = [alone.by_itself(start, args) for start in starts]
+        yield report.Table("Each by itself", ("", *heading), rows)
 
 
 def _parser() -> argparse.ArgumentParser:
-    parser = argparse.ArgumentParser("ops/bench", description=__doc__)
+    parser = argparse.ArgumentParser("ops/bench", description=__doc__, epilog=_MORE)
     add = parser.add_argument
     for flag, names in (("--peers", PEERS), ("--workloads", _WORKLOADS)):
         add(flag, type=_some_of(names), default=list(names), metavar="A,B", help=", ".join(names))
     add("--rounds", type=_count, metavar="N", help="of each workload (2 to 5, by the peer)")
     add("--brief", action="store_true", help="small counts, only to see that everything runs")
+    add("--recovery-seconds", type=_count, metavar="N", default=30, help="how long to wait (30)")
+    add("--write", type=_folder, metavar="FOLDER", help="write peers.md and peers.svg there")
     add("--celery-pool", choices=("solo", "prefork", "threads"), default="prefork")
     add("--celery-workers", type=_count, metavar="N", default=1)
     add("--celery-concurrency", type=_count, metavar="N", default=os.cpu_count())
@@ -58,6 +78,12 @@ def _count(text: str) -> int:
     if not text.isdecimal() or not int(text):
         raise argparse.ArgumentTypeError(f"{text!r} is not a whole number from 1 up")
     return int(text)
+
+
+def _folder(text: str) -> Path:
+    if not (Path(text).is_dir() and os.access(text, os.W_OK)):
+        raise argparse.ArgumentTypeError(f"{text!r} is not a folder that you can write to")
+    return Path(text)
 
 
 if __name__ == "__main__":

@@ -21,7 +21,6 @@ _THAW_SECONDS = 0.2
 
 
 class Comparison(NamedTuple):
-    workload: str
     title: str
     ours: str
     theirs: str
@@ -71,8 +70,8 @@ def _compare(
     speeds = tuple(p50([peer]) / p50([own]) for own, peer in zip(ours, theirs, strict=True))
     own, peer = (workload.figure(trial, p50(rounds)) for rounds in (ours, theirs))
     middle = f"{title}, p50" if workload.tail else title
-    yield Comparison(name, middle, own, peer, statistics.median(speeds), speeds, target)
+    yield Comparison(middle, own, peer, statistics.median(speeds), speeds, target)
     if workload.tail:
         tails = [p99([each for times in rounds for each in times]) for rounds in (ours, theirs)]
         title += f", p99 of {len(ours) * trial.repeats}"
-        yield Comparison(f"{name} p99", title, *map(milliseconds, tails), tails[1] / tails[0])
+        yield Comparison(title, *map(milliseconds, tails), tails[1] / tails[0])

@@ -1,12 +1,21 @@
-"""The results as tables, for a terminal or in Markdown."""
+"""The results as tables, for a terminal or in Markdown, and as a chart."""
 
+import json
+import os
+import platform
+import subprocess
 from collections.abc import Sequence
+from importlib.metadata import version
+from pathlib import Path
 from typing import NamedTuple
 
 from ops.benchmarks.peers.duel import Comparison
+from ops.benchmarks.peers.installing import VERSIONS, installed
 from ops.benchmarks.peers.roster import Peer
+from ops.benchmarks.peers.side import PROGRAMS, ROOT
 from ops.benchmarks.peers.workloads import significant
 from wfq.cli.output import table
+from wfq.local.private_redis import find_server
 
 
 class Table(NamedTuple):
@@ -14,6 +23,7 @@ class Table(NamedTuple):
     heading: Sequence[str]
     rows: Sequence[Sequence[str]]
     missed: bool = False
+    bars: Sequence[Comparison] = ()
 
     def text(self) -> str:
         return f"{self.title}\n{table(self.rows, self.heading, '  ')}\n"
@@ -29,7 +39,27 @@ def beside(peer: Peer, comparisons: Sequence[Comparison]) -> Table:
         ("Workload", "wfq", "The peer", "wfq's speed", "By round", "Target"),
         [_row(each) for each in comparisons],
         any(each.missed for each in comparisons),
+        [each for each in comparisons if each.by_round],
     )
+
+
+def setting(packages: Sequence[str]) -> str:
+    said = subprocess.check_output([find_server(), "--version"], text=True).split()
+    parts = [f"{os.cpu_count()} {platform.machine()} cores", f"Python {platform.python_version()}"]
+    parts += [f"{said[0]} {said[2].removeprefix('v=')}", f"Celery {version('celery')}"]
+    return ", ".join([*parts, *(f"{package} {VERSIONS[package]}" for package in packages)]) + "."
+
+
+def write(folder: Path, setting: str, tables: Sequence[Table]) -> None:
+    (folder / "peers.md").write_text("\n".join([f"{setting}\n", *(t.markdown() for t in tables)]))
+    panels = {
+        each.title.replace("`", ""): [b._asdict() | {"label": times(b.speed)} for b in each.bars]
+        for each in tables
+        if each.bars
+    }
+    if panels:
+        argv = [installed("matplotlib"), "-m", f"{PROGRAMS}.chart", folder.resolve() / "peers.svg"]
+        subprocess.run(argv, input=json.dumps(panels), text=True, cwd=ROOT, check=True)
 
 
 def times(ratio: float) -> str:

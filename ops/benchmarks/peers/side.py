@@ -3,6 +3,7 @@
 import contextlib
 import os
 import signal
+import socket
 import sys
 from collections.abc import Callable, Iterator, Sequence
 from dataclasses import dataclass, field
@@ -17,6 +18,7 @@ from wfq.local.parts import Part
 
 ROOT = Path(__file__).resolve().parents[3]
 PROGRAMS = "ops.benchmarks.peers.programs"
+LOOPBACK = "127.0.0.1"
 
 
 @dataclass
@@ -102,6 +104,11 @@ class Side:
         for part in (*self.stores, *self.services, *self.workers, *client):
             if not part.running:
                 self.rig.give_up(f"A process of {self.name} ended: {' '.join(part.argv)}")
+
+
+def free_port() -> int:
+    with socket.create_server((LOOPBACK, 0)) as probe:
+        return int(probe.getsockname()[1])
 
 
 def _signal(parts: Sequence[Part], number: int) -> None:

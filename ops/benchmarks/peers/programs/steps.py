@@ -1,7 +1,6 @@
 """What the steps do, on every side. Each peer's Python imports this, so it needs no package."""
 
 import time
-from collections.abc import Callable
 from pathlib import Path
 from typing import Any
 
@@ -18,12 +17,11 @@ def total(values: list[Value]) -> Value:
     return {"n": sum(value["n"] for value in values)}
 
 
-def hang_once(value: Value, beat: Callable[[], None] = lambda: None) -> Value:
+def hang_once(value: Value) -> Value:
     """The first attempt leaves a mark, and then waits to be killed."""
     mark = Path(value["mark"])
     if mark.exists():
         return add_one(value)
     mark.touch()
     while True:
-        beat()
         time.sleep(1)

@@ -1,0 +1,40 @@
+"""Prefect's side: its server on SQLite, and one process that serves a deployment."""
+
+from argparse import Namespace
+from urllib.request import ProxyHandler, build_opener
+
+from ops.benchmarks.peers.installing import installed
+from ops.benchmarks.peers.side import LOOPBACK, Side, free_port
+from ops.benchmarks.rig import Rig
+
+_SETTINGS = {
+    "DO_NOT_TRACK": "1",
+    "NO_PROXY": LOOPBACK,
+    "PREFECT_SERVER_ANALYTICS_ENABLED": "false",
+    "PREFECT_CLOUD_ENABLE_ORCHESTRATION_TELEMETRY": "false",
+    "PREFECT_TELEMETRY_ENABLE_RESOURCE_METRICS": "false",
+    "PREFECT_SERVER_UI_ENABLED": "false",
+    "PREFECT_SERVER_API_MAX_PARAMETER_SIZE": "0",  # Its default is under 1 MB.
+    "PREFECT_LOGGING_LEVEL": "ERROR",
+    "PREFECT_LOGGING_TO_API_ENABLED": "false",
+    "PREFECT_RUNNER_POLL_FREQUENCY": "1",
+}
+
+
+def start_prefect(rig: Rig, args: Namespace) -> Side:
+    port = str(free_port())
+    api = f"http://{LOOPBACK}:{port}/api"
+    env = _SETTINGS | {"PREFECT_HOME": str(rig.folder / "prefect"), "PREFECT_API_URL": api}
+    side = Side("Prefect", rig, str(installed("prefect")), env)
+
+    def answers(path: str) -> bool:
+        with build_opener(ProxyHandler({})).open(api + path, timeout=10):
+            return True
+
+    server = ("-m", "prefect", "server", "start", "--host", LOOPBACK, "--port", port)
+    side.services.append(side.spawn(side.python, *server))
+    side.until("server", lambda: answers("/health"))
+    side.workers.append(side.program("on_prefect", "worker"))
+    side.connect("on_prefect")
+    side.until("deployment", lambda: answers("/deployments/name/hang/bench"))
+    return side
