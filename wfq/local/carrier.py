@@ -6,7 +6,7 @@ import threading
 import uuid
 from collections.abc import Callable
 from contextlib import AbstractContextManager
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from functools import partial
 from pathlib import Path
 from typing import Any
@@ -168,6 +168,6 @@ class Carrier:
         family.runs, family.notices, family.holder = {run.id: run}, [], None
         family.kept_until = local_now() + self.config.retention.values
         if family.plan_of(run.id).confidential:
-            run.input = run.progress.output = None
-            for state in run.steps.values():
-                state.output = state.refused_output = state.stderr = None
+            run.input, run.progress = None, replace(run.progress, output=None)
+            for name, state in run.steps.items():
+                run.steps[name] = replace(state, output=None, refused_output=None, stderr=None)

@@ -11,6 +11,7 @@ from typing import TypeVar
 from wfq.ledger.local_stores import ParkingStore
 from wfq.local import parked_records
 from wfq.local.family import Family
+from wfq.local.family_text import FamilyText
 from wfq.model.errors import UnknownRun
 from wfq.model.reports import Report
 
@@ -53,9 +54,11 @@ class Parked(Keeping):
         super().__init__(run_id, None)
         self._store = store
         self._revision = self._state = ""
+        self._text = FamilyText()
 
     def begin(self, family: Family) -> bool:
-        return self._store.swap_parked(self.id, None, parked_records.record_of(family))
+        record = parked_records.record_of(family, FamilyText())
+        return self._store.swap_parked(self.id, None, record)
 
     def change(self, move: Callable[[Family], T]) -> T:
         with self._lock:
@@ -63,7 +66,7 @@ class Parked(Keeping):
                 family = self._current()
                 self._family = None  # Until the store agrees, it is a guess.
                 result = move(family)
-                record = parked_records.record_of(family)
+                record = parked_records.record_of(family, self._text)
                 if record["state"] != self._state:
                     if not self._store.swap_parked(self.id, self._revision, record):
                         continue
@@ -73,7 +76,7 @@ class Parked(Keeping):
 
     def forget(self) -> None:
         with self._lock:
-            self._family, self._state = None, ""
+            self._family, self._state, self._text = None, "", FamilyText()
 
     def remove(self) -> None:
         with self._lock:

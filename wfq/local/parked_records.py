@@ -3,11 +3,11 @@
 import json
 import uuid
 from collections.abc import Mapping
-from dataclasses import fields
 from functools import lru_cache
 from typing import Any
 
 from wfq.local.family import Family
+from wfq.local.family_text import FamilyText
 from wfq.local.loose_ends import Attempt, Notice
 from wfq.model.bundle import Manifest
 from wfq.model.errors import WfqError
@@ -17,9 +17,8 @@ from wfq.model.stored_runs import step_state
 FORMAT = 2
 
 
-def record_of(family: Family) -> dict[str, Any]:
-    # ASCII, with NUL escaped, so that any database's text column will hold it.
-    state = json.dumps({"format": FORMAT, "family": family}, default=_fields, separators=(",", ":"))
+def record_of(family: Family, text: FamilyText) -> dict[str, Any]:
+    state = "".join([f'{{"format":{FORMAT},"family":', *text.pieces(family), "}"])
     return {
         "run_id": family.root,
         "revision": uuid.uuid4().hex,
@@ -51,10 +50,6 @@ def family_of(record: Mapping[str, Any]) -> Family:
         raise WfqError(
             f"{subject} is damaged. A store must give `state` back whole, as the text that it got."
         ) from None
-
-
-def _fields(record: Any) -> dict[str, Any]:
-    return {each.name: getattr(record, each.name) for each in fields(record)}
 
 
 @lru_cache(maxsize=128)  # Many runs have the same one, and its schemas are compiled once.
