@@ -72,6 +72,14 @@ class Rehearsal:
         stub = stubs.get(stub_for(path[-1], stubs) or "", {})
         return subject, subject.plan.steps[step_of(path[-1])], stub
 
+    def _names_to_stub(self, path: Path) -> Path:
+        """By id, unless an instance on the way has a stub of its own, which would hide that."""
+        names, stubs = [], self.stubs
+        for instance in path:
+            names.append(name := stub_for(instance, stubs) or step_of(instance))
+            stubs = stubs.get(name, {}).get("steps", {})
+        return tuple(names)
+
     def _is_stubbed(self, path: Path, given: bytes) -> bool:
         """Whether the step has a stub, or must have."""
         subject, step, stub = self._scene(path)
@@ -87,7 +95,7 @@ class Rehearsal:
         if "output" in stub:
             return self._answer(path)
         if reason := subject.why_stubbed(step):
-            form, ids = "{ output: … }", tuple(map(step_of, path))
+            form, ids = "{ output: … }", self._names_to_stub(path)
             for name in reversed(ids):
                 form = f"{{ steps: {{ {name}: {form} }} }}"
             cause = f"Step {'/'.join(path)} {reason}, and it has no stub."

@@ -7,7 +7,7 @@ from dataclasses import dataclass
 from wfq.local.fixtures import Fixture
 from wfq.local.jobs import Execute
 from wfq.local.rehearsal import Rehearsal
-from wfq.local.sightings import step_seen, undone_in
+from wfq.local.sightings import never_had, step_seen, undone_in
 from wfq.local.subjects import Subject
 from wfq.model.instances import UNDO, step_of
 from wfq.model.reports import Report
@@ -47,7 +47,12 @@ def try_fixture(
     if rehearsal.held:
         return Trial(fixture.name, [], report, rehearsal.held[0])
 
-    failures = []
+    failures = [
+        f"The stub of {name} was not used: the run had no such item or iteration. "
+        "Items count from 0, and iterations from 1."
+        for name in fixture.stubs
+        if never_had(report["steps"], name)
+    ]
     if status := expect.get("status", None if _foresees_failure(subject, expect) else "succeeded"):
         failures += _difference("status", status, report["status"])
     for name, wanted in expect["steps"].items():
