@@ -121,3 +121,21 @@ def test_with_no_terminal_nothing_starts_though_only_a_child_asks(offline, capfd
     assert (reply["refused"], offline.notes()) == ("not-runnable", [])
     assert re.search(r"review of inner.*`wfq up`", reply["error"])
     assert not Settings.read(offline.home.root).ledger.exists()
+
+
+def test_one_word_decides_the_items_that_wait_and_a_loop_asks_again(offline, terminal):
+    done = {"ref": "steps.review.output.0.approved", "equals": True}
+    again = {"when": done, "rework": "review", "max_iterations": 2}
+    offline.define("order", {"review": REVIEW | {"for_each": {"$ref": "input"}, "exit": again}})
+    user = terminal("--input", "[5, 6, 7]")
+    for word, note in (("none", "redo"), ("y", "first"), ("all", "rest")):
+        user.answer("Approve?", f"{word}\n")
+        user.answer("Note", f"{note}\n")
+    steps = user.report()["steps"]
+    assert re.findall(r"(\S+) waits for you", user.screen) == [
+        "review@1.0",
+        "review@2.0",
+        "review@2.1",
+    ]
+    assert steps["review@1"]["output"] == [{"approved": False, "note": "redo"}] * 3
+    assert [each["note"] for each in steps["review"]["output"]] == ["first", "rest", "rest"]

@@ -15,7 +15,7 @@ from wfq.local.address import find_fleet
 from wfq.local.elsewhere import RunElsewhere
 from wfq.model.errors import UnknownRun
 from wfq.model.settings import Settings
-from wfq.model.step_reports import Report, key_of, steps_under
+from wfq.model.step_reports import BLANK_STEP, Report, key_of, steps_under
 
 _STOP_SECONDS = 10
 
@@ -28,7 +28,7 @@ def inspect(args: Namespace) -> Reply:
     whole = args.items or args.step is not None
     report = _run(args).inspect(items=whole)
     if args.step is not None and report["steps"]:  # Another process's in-process run shows none.
-        return _some_steps(report | {"steps": steps_under(report, args.step)}, args.step)
+        return _some_steps(report, args.step)
     parts = [describe(report, whole=whole), failures(report), kin_of(report)]
     if not report["values_shown"]:
         parts.append("Its values are not shown: they are confidential, or no fleet has them.")
@@ -41,9 +41,9 @@ def inspect(args: Namespace) -> Reply:
 
 def _some_steps(report: Report, typed: str) -> Reply:
     """With the values of the one that was named, unless that is a fan-out."""
-    steps = report["steps"]
+    step = report["steps"].get(key_of(report["steps"], typed), BLANK_STEP)
+    report = report | {"steps": steps_under(report, typed)}
     parts = [describe(report, whole=True), kin_of(report)]
-    step = steps.get(key_of(steps, typed)) or next(iter(steps.values()))
     if step["stderr"]:
         parts.append(f"Its stderr:\n{indent(step['stderr'].rstrip(), '  ')}")
     if step["status"] == "succeeded" and report["values_shown"] and "items" not in step:

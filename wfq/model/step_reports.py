@@ -3,7 +3,7 @@
 from typing import Any, TypeAlias
 
 from wfq.model.errors import WfqError
-from wfq.model.instances import Instance, whole_of
+from wfq.model.instances import UNDO, Instance, whole_of
 from wfq.model.runs import StepState
 from wfq.model.times import format_instant
 from wfq.model.typed_names import covers
@@ -79,6 +79,8 @@ def steps_under(report: Report, typed: str) -> Report:
         has = f"Its steps are {', '.join(name for name in steps if id_in(name) == name)}."
     elif own.get("items") and f"{instance_at(step, own)}.{own['items'] - 1}" not in steps:
         has = "Without its values, it has only the items that failed or were decided."
+    elif typed.endswith(UNDO) and key_of(steps, done := typed.removesuffix(UNDO)) in steps:
+        has = f"No undo of {done} has begun."
     else:
         latest = instance_at(step, own)
         items = (
