@@ -76,7 +76,7 @@ def test_each_key_has_its_slots_and_its_order_whatever_is_deployed_renamed_or_he
                 renames.apply(fleet.store, [Rename(*names[-2:], fleet.store.now())])
             else:
                 field = chance.choice(["a", "b"] if renaming else ["a", "b", None])
-                limit = 1 if renaming else chance.choice([1, 2])
+                limit = chance.choice([1, 2])
             fleet.deploy(names[-1], max_concurrent_runs=limit, **(by(field) if field else {}))
         for run in inputs:
             if not held and sum(key(other) == key(run) for other in active) < limit:
@@ -86,6 +86,18 @@ def test_each_key_has_its_slots_and_its_order_whatever_is_deployed_renamed_or_he
         stop(run)
     settle(settle(coordinator))
     assert leftovers(fleet) == []
+
+
+@pytest.mark.parametrize(("before", "after"), [(2, 1), (1, 2)])
+def test_runs_under_a_former_name_have_the_deployed_number_of_slots(fleet, before, after):
+    fleet.deploy("w", max_concurrent_runs=before, **by("c"))
+    first, *_ = enqueue(fleet, "aaaa")
+    renames.apply(fleet.store, [Rename("w", "new", fleet.store.now())])
+    fleet.deploy("new", max_concurrent_runs=after, **by("c"))
+    coordinator = coordinate(fleet)
+    first.stop()
+    settle(coordinator)
+    assert customers(fleet) == ("a" * after, "a" * (3 - after))
 
 
 def test_queue_size_is_for_each_key_and_the_ceilings_for_all(fleet):

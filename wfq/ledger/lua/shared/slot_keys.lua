@@ -117,13 +117,15 @@ end
 
 -- Puts the live runs of all the workflow's names under its rule, which may be to have no key.
 local function rekey(latest)
-  local rule = call('HGET', P .. 'workflow:' .. latest, 'key_rule') or ''
+  local deployed = fields_of(P .. 'workflow:' .. latest, 'key_rule', 'max_runs')
+  local rule = deployed.key_rule or ''
+  local terms = rule ~= '' and { 'max_runs', deployed.max_runs } or {}
   for _, name in ipairs(aliases_of(latest)) do
     local workflow = { name = name, partition = call('HGET', P .. 'workflow:' .. name, 'partition') }
     for _, index in ipairs({ 'key-holders:', 'key-lines:', 'key-entries:', 'key-heads:', 'unkeyed:' }) do
       call('UNLINK', P .. index .. name)
     end
-    if workflow.partition then call('HSET', P .. 'workflow:' .. name, 'key_rule', rule) end
+    if workflow.partition then call('HSET', P .. 'workflow:' .. name, 'key_rule', rule, unpack(terms)) end
     if rule ~= '' and has_live_runs(name) then
       call('ZUNIONSTORE', P .. 'unkeyed:' .. name, 2, P .. 'active:' .. name, P .. 'queued:' .. name)
       call('SADD', P .. 'rekeying', name)
