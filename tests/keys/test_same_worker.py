@@ -5,6 +5,7 @@ import pytest
 from tests.by_hand import SUCCESS, claim_next, coordinate, join, settle, settled_until
 from tests.fleet import shell, step_is
 from tests.queues.mill import FAILURE
+from tests.scheduler.test_idle_cost import commands
 from tests.waiting import wait_until
 from wfq import Refused
 from wfq.definition.validate import validate
@@ -38,6 +39,27 @@ def test_only_the_leaders_worker_takes_each_item_and_its_queue_then_goes(fleet):
     assert do(fleet, coordinator, two, "general@x@two") == "b.0"
     assert run.wait(0)["status"] == "succeeded"
     assert (fleet.keys("*@*"), list(attempts.queue_depths(fleet.store))) == ([], ["general"])
+
+
+def test_followers_at_a_limit_cost_commands_in_proportion_to_their_workers(fragile_fleet):
+    (fleet := fragile_fleet).configure("[limits.db]\nconcurrency = 1\n")
+    each = {"for_each": LIST, "max_parallel": 100}
+    fleet.deploy("w", {"a": shell(**each), "b": follows("a", limit="db", **each)})
+    coordinator = coordinate(fleet)
+
+    def cost(count):
+        run = fleet.client.enqueue("w", [0] * count)
+        workers = [join(fleet, f"w{number:02}") for number in range(count)]
+        settle(coordinator)
+        for worker in workers:
+            do(fleet, coordinator, worker)
+        held = claim_next(fleet, workers[0], "general@w00")
+        sent = commands(fleet.store, lambda: attempts.report(fleet.store, *held, SUCCESS))
+        run.stop()
+        settle(coordinator)
+        return sum(sent.values())
+
+    assert cost(4) * 8 > cost(32)
 
 
 def test_a_group_has_all_its_members_needs(fleet):

@@ -49,11 +49,18 @@ local function takes(worker, queue)
   return true
 end
 
+-- A limit may have a line for each worker, so no line that names one looks at them all.
+local function living_workers_for(queue)
+  local _, only = needs_of(queue)
+  if only == '' then return call('ZRANGEBYSCORE', P .. 'alive:worker', now, '+inf') end
+  return (tonumber(call('ZSCORE', P .. 'alive:worker', only)) or 0) >= now and { only } or {}
+end
+
 local served = {}
 local function has_worker(queue)
   if served[queue] == nil then
     served[queue] = false
-    for _, name in ipairs(call('ZRANGEBYSCORE', P .. 'alive:worker', now, '+inf')) do
+    for _, name in ipairs(living_workers_for(queue)) do
       if takes(details_of('worker', name), queue) then
         served[queue] = true
         break
