@@ -7,6 +7,7 @@ import wfq
 from tests.by_hand import join
 from tests.waiting import wait_until
 from wfq.ledger import records, scripts
+from wfq.steps.key_values import packed
 
 # `rush` was skipped, and so `courier`. `review` is asking, `pack` waits for the run's one place,
 # and `ship` follows if the review's output has `approved: true`.
@@ -33,3 +34,13 @@ def test_a_fleet_takes_the_new_format_so_that_older_services_stop(fleet):
     fleet.store.call("HSET", fleet.store.key("meta"), "format", 1)
     join(fleet)
     assert int(fleet.store.call("HGET", fleet.store.key("meta"), "format")) == scripts.FORMAT > 1
+
+
+def test_keys_of_kv_are_counted_and_forgotten(fleet):
+    fleet.deploy("w")
+    fleet.store.call("SET", fleet.store.key("kv", "w", "cursor"), packed(7))
+    fleet.store.call("ZADD", fleet.store.key("kv-keys", "w"), "+inf", "cursor")
+    listed = fleet.json("memory", "get", "w")
+    assert (listed["key_count"], listed["keys"]) == (1, {"cursor": 7})
+    assert fleet.json("memory", "forget", "w", "--all")["forgotten"] == 1
+    assert fleet.keys("kv*") == []
