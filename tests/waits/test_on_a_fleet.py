@@ -6,7 +6,7 @@ from tests.children.kin import Kin, call
 from tests.waiting import wait_until
 from tests.waits.steps import paid, ref, until_done
 from wfq import Refused
-from wfq.ledger import deployments, waits
+from wfq.ledger import deployments, partitions, waits
 from wfq.ledger.pruning import Pruner
 from wfq.model import request_ids
 from wfq.model.kinds import wait
@@ -148,6 +148,16 @@ def test_an_event_after_the_limit_is_late_and_serves_the_retry(fleet, kin, limit
     assert again.result(0) == "late"
 
 
+def test_a_deadline_that_has_fired_and_is_yet_to_be_acted_on_beats_an_event(fleet, kin):
+    deploy(fleet, deadline_ms=HOUR)
+    run, store, partition = kin.start("ship", ORDER), fleet.store, deployments.partition_of("ship")
+    store.call("ZADD", store.key("timers", partition), store.now(), f"run:{run.id}:deadline")
+    store.call("HSET", store.key("run", run.id), "accepted_at", store.now() + HOUR)
+    partitions.fire_timers(store, [partition])
+    assert emit(kin).waits == []
+    assert kin.line(run)["status"] == "timed_out"
+
+
 def test_max_wait_fails_the_step_with_an_alert_that_has_no_key(fleet, kin):
     deploy(fleet, step=paid(max_wait="1ms"))
     run = kin.start("ship", {"order": "secret-8"})
@@ -241,9 +251,11 @@ def test_a_confidential_run_hides_its_key_and_shortens_its_events_life(fleet, ki
     deploy(fleet, data_class="confidential")
     run = kin.start("ship", ORDER)
     assert run.inspect()["steps"]["w"]["waiting_for"] == "the event paid"
-    emit(kin, "private")
-    [kept] = fleet.keys("event:*")
-    assert 0 < fleet.store.call("PTTL", fleet.store.key(kept)) <= 5 * MINUTE
+    for status in ("woken", "duplicate"):  # The second is sent after the first has gone.
+        assert woken(emit(kin, "private", id="e")) == [(run.id, "w", status)]
+        [kept] = map(fleet.store.key, fleet.keys("event:*"))
+        assert 0 < fleet.store.call("PTTL", kept) <= 5 * MINUTE
+        fleet.store.call("DEL", kept)
 
 
 def test_a_timed_wait_says_until_when(fleet, kin):

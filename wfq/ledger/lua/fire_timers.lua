@@ -56,8 +56,10 @@ local function fire(partition, member)
   local workflow = string.match(member, '^wake:(.*)')
   if workflow then return wake(workflow_of(workflow)) end
   local run, timer = string.match(member, '^run:(.-):(.*)')
-  if timer == 'deadline' and too_soon(call('HGET', P .. 'run:' .. run, 'accepted_at') or now) then
-    return call('ZADD', timers, calm_until, member)
+  local accepted_at = timer == 'deadline' and call('HGET', P .. 'run:' .. run, 'accepted_at')
+  if accepted_at then
+    if too_soon(accepted_at) then return call('ZADD', timers, calm_until, member) end
+    call('HSET', P .. 'run:' .. run, 'deadline_fired', now) -- for `ending_of`, now that the timer is gone
   end
   append_event(partition, 'timer', 'run', run, 'timer', timer)
 end

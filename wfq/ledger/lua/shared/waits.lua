@@ -28,9 +28,13 @@ local function is_within(namespace, workflow)
   return namespace == '' or string.sub(workflow, 1, #namespace + 1) == namespace .. '/'
 end
 
+-- An event that a confidential run has heard is kept only briefly, however often it is sent again.
 local function remember_hearers(event)
   local life = math.max(setting('retention.message_ids'), setting('retention.events'))
   call('PEXPIRE', P .. 'heard:' .. event, life)
+  if call('HEXISTS', P .. 'heard:' .. event, 'confidential') == 1 then
+    call('PEXPIRE', P .. 'event:' .. event, setting('retention.confidential_values'), 'LT')
+  end
 end
 
 local function wake_wait(wait, event, payload, receipt)
@@ -39,10 +43,8 @@ local function wake_wait(wait, event, payload, receipt)
   local round = is_news(event, wait) and wait.round or 'several'
   call('HSET', P .. 'heard:' .. event, wait.hearer, round, 'woke ' .. wait.id,
     receipt .. ' ' .. wait.workflow)
+  if wait.confidential == '1' then call('HSET', P .. 'heard:' .. event, 'confidential', 1) end
   remember_hearers(event)
-  if wait.confidential == '1' then
-    call('PEXPIRE', P .. 'event:' .. event, setting('retention.confidential_values'), 'LT')
-  end
   unlisten(attempt)
   attempt.claimed_at = attempt.dispatched_at
   end_attempt(attempt, 'succeeded', 'output', payload)
