@@ -164,6 +164,26 @@ def test_what_could_not_be_undone_stands_and_its_undo_is_tried_at_the_next_failu
     assert new.keys["charge.undo"] == old.keys["charge.undo"]
 
 
+def test_what_was_not_undone_is_not_done_again_for_a_new_input_unless_a_person_says_so():
+    hold = step("hold", "order", safe=False, mapping=ref("steps.order.output"))
+    undos = (step(f"{name}.undo", name, safe=False) for name in ("order", "hold"))
+    old = Driver(step("order"), hold, step("ship", "hold"), *undos)
+    old.end("order", output=1)
+    old.end("hold")
+    old.end("ship", "failed")
+    old.end("hold.undo", "failed")
+    old.end("order.undo")
+    new = retried(old)
+    new.end("order", output=2)
+    new.end("order.undo")
+    assert new.started == ["order", "order.undo"]
+    with pytest.raises(Undecided, match="hold: it has taken effect, and its input has changed"):
+        retried(new)
+    last = retried(new, rerun=["hold"])
+    last.end("order", output=3)
+    assert last.out == ["hold"]
+
+
 def test_an_undo_whose_outcome_is_unknown_needs_a_decision():
     old = order("lost")
     with pytest.raises(Undecided, match="whether its undo took effect"):

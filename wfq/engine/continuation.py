@@ -80,7 +80,7 @@ def _first_turn(plan: Plan, origin: Origin, value: Json, found: Takeover) -> dic
     unbounded = replace(plan, steps=steps, concurrency=len(steps))
     start = rules.advance(unbounded, run, Admitted(""), 0).steps
     for name, each in found.carried.items():
-        if plan.steps[step_of(name)].gated_effects and legacy.was_refused(start.get(name), each):
+        if plan.is_binding(plan.steps[step_of(name)]) and legacy.was_refused(start.get(name), each):
             found.undecided[name] = doubts.INPUT_CHANGED
     return start
 

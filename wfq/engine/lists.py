@@ -25,11 +25,13 @@ def refusal_of(scope: Scope, step: Step, items: values.Json) -> str | None:
 def _moved_items(turn: Turn, whole: str, step: Step, count: int) -> str | None:
     """Before any item starts: one that has taken effect may now be at another's index."""
     refusal = None
-    for name, carried in sorted(turn.run.carried.items()) if step.gated_effects else ():
+    for name, carried in sorted(turn.run.carried.items()) if turn.plan.is_binding(step) else ():
         if whole_of(name) != whole or name == whole or carried.idempotency_key is None:
             continue
         key = _key_now(turn, name, step) if (Instance.parse(name).item or 0) < count else None
-        if key != carried.idempotency_key and (cause := starting.changed_since(step, carried)):
+        if key != carried.idempotency_key and (
+            cause := starting.changed_since(turn.plan, step, carried)
+        ):
             item = turn.edit(name)
             item.status, item.idempotency_key = "skipped", key or "none"
             refusal = refusal or f"the input of {name} {cause}"

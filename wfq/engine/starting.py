@@ -10,7 +10,7 @@ from wfq.model.effects import Alert, Dispatch
 from wfq.model.instances import UNDO, whole_of
 from wfq.model.kinds.human import Human
 from wfq.model.kinds.wait import Wait
-from wfq.model.plan import Step
+from wfq.model.plan import Plan, Step
 from wfq.model.references import MissingPath
 from wfq.model.runs import Carried, RunState
 
@@ -40,7 +40,7 @@ def dispatch(turn: Turn, instance: str) -> None:
     if carried := turn.run.carried.get(instance):
         if carried.idempotency_key in (None, key):
             return reuse(turn, instance, carried)
-        if refusal := changed_since(step, carried):
+        if refusal := changed_since(turn.plan, step, carried):
             return graph.fail(turn, instance, f"its input {refusal}")
 
     state.status = "dispatched"
@@ -67,9 +67,9 @@ def idempotency_key(run: RunState, instance: str, value: values.Json) -> str:
     return str(uuid.uuid5(_KEY_NAMESPACE, "\n".join(identity)))
 
 
-def changed_since(step: Step, carried: Carried) -> str | None:
+def changed_since(plan: Plan, step: Step, carried: Carried) -> str | None:
     """Why a step may not go ahead with another input than it had before, if it may not."""
-    if not step.gated_effects or carried.error is not None:
+    if not plan.is_binding(step) or carried.error is not None:
         return None
     return (
         f"has changed since it took effect in run {carried.source[:8]}, and "

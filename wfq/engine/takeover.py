@@ -71,7 +71,7 @@ def take_over(
                 undecided[name] = doubts.REVISED if step.id in revised else doubts.MISFIT
         else:
             carried[name] = each
-            if step.gated_effects and legacy.was_refused(run.steps.get(name), each):
+            if plan.is_binding(step) and legacy.was_refused(run.steps.get(name), each):
                 undecided[name] = doubts.INPUT_CHANGED
     for name in affinity.left_behind(plan, run, carried.keys() | assumed.keys()):
         step = plan.steps[step_of(name)]

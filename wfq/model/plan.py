@@ -191,6 +191,10 @@ class Plan:
         widest_first = sorted(self.loops, key=lambda closer: -len(self.loops[closer]))
         return {name: closer for closer in widest_first for name in self.loops[closer]}
 
+    def is_binding(self, step: Step) -> bool:
+        """Whether what it has done must stand, until it is undone or a person says otherwise."""
+        return bool(step.gated_effects) or step.id + UNDO in self.steps
+
     def instance_of(self, step: str, iterations: Mapping[str, int] | None) -> str:
         """`iterations` is a run's `Progress.iterations`."""
         if (loop := self.loop_of.get(step)) is None:
