@@ -19,7 +19,7 @@ Span = list[float]  # from and until, by the wall clock
 class _Connection:
     near: socket.socket
     far: socket.socket
-    in_script: bool = False
+    script: bytes = b""  # the last request, if it was one
     dead: list[Span] | None = None  # once half-open: where to note that it was written to
     swallowing: Span | None = None
     delayed: deque[tuple[float, socket.socket, bytes]] = field(default_factory=deque)
@@ -37,6 +37,7 @@ class Link:
         self.delay = 0.0  # each way
         self.stalled_until = 0.0  # monotonic. What was sent arrives then, even if its sender left
         self.loses_reply: Callable[[], bool] = lambda: False  # asked at each reply to a script
+        self.withholds_reply: Callable[[bytes], bool] = lambda _: False  # the same, with the script
         self._connections: set[_Connection] = set()
         self._orders: SimpleQueue[Callable[[], object]] = SimpleQueue()
         self._selector = selectors.DefaultSelector()
@@ -124,9 +125,11 @@ class Link:
                 connection.dead.append(connection.swallowing)
             return
         if outward:
-            connection.in_script = b"EVAL" in data[:24]
-        elif connection.in_script and self.loses_reply():
+            connection.script = data if b"EVAL" in data[:24] else b""
+        elif connection.script and self.loses_reply():
             self._drop(connection)
+            return
+        elif connection.script and data and self.withholds_reply(connection.script):
             return
         other = connection.far if outward else connection.near
         if self.delay or connection.delayed or self.stalled_until > time.monotonic():

@@ -2,6 +2,7 @@
 
 import contextlib
 import signal
+import threading
 import time
 from collections.abc import Iterator
 from functools import partial
@@ -10,9 +11,11 @@ import psutil
 
 from ops.faults import processes
 from ops.faults.blows import LONG, SHORT, Blow, kind
+from ops.faults.constructs import COUNTER
 from ops.faults.evidence import Harm
 from ops.faults.processes import frozen, send
 from ops.faults.services import Service
+from ops.faults.workloads import GENERAL
 from wfq.ledger.members import Role
 
 _ORPHAN_SECONDS = 20  # four times what is promised: the summary gives the longest that was seen
@@ -20,23 +23,27 @@ _HOUR = 3600
 
 
 def end_service(role: Role, harm: Harm, blow: Blow) -> None:
-    """It stays away for a moment, as if a service manager had it, or for longer than its leases."""
     with blow.service(role) as service:
-        away = blow.seconds(blow.chance.choice([SHORT, SHORT, LONG]))
-        process, family = service.process, processes.children(service.process, recursive=True)
-        service.kept_down = True
-        with blow.recorded(harm, service.name, process.pid) as fault:
-            send(process, signal.SIGKILL if harm == "kills" else signal.SIGTERM)
-            if harm == "drops":
-                blow.wait(0.1)
-                send(process, signal.SIGTERM)
-            if not blow.until(service.has_ended):
-                send(process, signal.SIGKILL)  # The checker will find its exit unexplained.
-        if not blow.until(lambda: not processes.living(family), _ORPHAN_SECONDS):
-            blow.evidence.orphans += map(processes.describe, processes.living(family))
-        fault.lingered = time.time() - fault.ended
-        blow.wait(away - fault.lingered)
-        service.kept_down = False
+        _end(service, harm, blow)
+
+
+def _end(service: Service, harm: Harm, blow: Blow) -> None:
+    """It stays away for a moment, as if a service manager had it, or for longer than its leases."""
+    away = blow.seconds(blow.chance.choice([SHORT, SHORT, LONG]))
+    process, family = service.process, processes.children(service.process, recursive=True)
+    service.kept_down = True
+    with blow.recorded(harm, service.name, process.pid) as fault:
+        send(process, signal.SIGKILL if harm == "kills" else signal.SIGTERM)
+        if harm == "drops":
+            blow.wait(0.1)
+            send(process, signal.SIGTERM)
+        if not blow.until(service.has_ended):
+            send(process, signal.SIGKILL)  # The checker will find its exit unexplained.
+    if not blow.until(lambda: not processes.living(family), _ORPHAN_SECONDS):
+        blow.evidence.orphans += map(processes.describe, processes.living(family))
+    fault.lingered = time.time() - fault.ended
+    blow.wait(away - fault.lingered)
+    service.kept_down = False
 
 
 def freeze_service(role: Role, length: tuple[float, float], blow: Blow) -> None:
@@ -62,6 +69,23 @@ for _role, _weight in _WEIGHTS.items():
 kind("drop-worker", 0.7)(partial(end_service, "worker", "drops"))
 kind("pause-child")(partial(freeze_child, SHORT))
 kind("freeze-child")(partial(freeze_child, LONG))
+
+
+@kind("kill-counter")
+def kill_counter(blow: Blow) -> None:
+    """Chance rarely kills a worker between Redis raising the counter and its reply."""
+    caught = threading.Event()
+
+    def withholds(script: bytes) -> bool:
+        if raises := COUNTER.encode() in script:
+            caught.set()
+        return raises
+
+    with blow.service("worker", blow.chance.choice(GENERAL)) as worker:
+        worker.link.withholds_reply = withholds
+        blow.until(caught.is_set, blow.seconds(LONG))
+        worker.link.withholds_reply = lambda _: False
+        _end(worker, "kills", blow)
 
 
 @kind("kill-child", 2)

@@ -51,6 +51,17 @@ def test_a_script_whose_reply_is_lost_has_run_and_is_sent_again(link, store):
     assert store.call("EVAL", "return redis.call('INCR', KEYS[1])", 1, store.key("count")) == 2
 
 
+def test_a_script_whose_reply_is_withheld_leaves_its_caller_waiting(fleet, link):
+    key, seen = f"{fleet.prefix}:tally".encode(), []
+    link.withholds_reply = lambda script: seen.append(script) or key in script
+    with socket.create_connection(("127.0.0.1", urlsplit(link.url).port)) as connection:
+        connection.sendall(b'EVAL "return 1" 1 %s\r\n' % key)
+        wait_until(lambda: seen)
+        connection.settimeout(0.1)
+        with pytest.raises(TimeoutError):
+            connection.recv(100)
+
+
 def test_a_half_open_connection_stays_open_and_says_nothing(link):
     with socket.create_connection(("127.0.0.1", urlsplit(link.url).port)) as connection:
         connection.sendall(b"PING\r\n")
