@@ -98,6 +98,9 @@ _ORDER = {
     **_reversible("label", Step("plain", after=("charge",))),
 }
 _UNSHIPPED = {**_ORDER, "ship": Step("async", "refused", after=("label",))}
+# The charge stands, so its continuation must not charge again for the new reservations.
+_REFUSAL = Step("async", "refused", safe=False, reads={"undoes": ref("steps.charge.output")})
+_UNREFUNDED = {**_UNSHIPPED, "charge": replace(_ORDER["charge"], undo=_REFUSAL)}
 
 _SHARING = {
     "make": Step("command", "leaves"),
@@ -115,6 +118,7 @@ WORKLOADS = [
     Workload("waiting", _WAITS, 2, stopped=0.2, more=_FEW),
     Workload(COUNTING, _MEMORY, 3, stopped=0.2, more=_FEW),
     Workload("unshipped", _UNSHIPPED, 1, "failed", continued=1, more=_FEW),
+    Workload("unrefunded", _UNREFUNDED, 0.3, "failed", continued=2, more=_FEW),
     Workload("cancelled", _ORDER, 1.5, stopped=0.9, more=_FEW),
     Workload("sharing", _SHARING, 1.5, stopped=0.2, more=_FEW),
     Workload("keyed", _SLOW_PAIR, 4, stopped=0.1, more=_KEYED),

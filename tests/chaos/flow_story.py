@@ -44,6 +44,10 @@ def evidence_with_flows():
     run.do("reserve", "charge")
     run.undo("charge", *(f"reserve.{item}" for item in ITEM_ORDER))
 
+    run = _Run(evidence, "cancelled", "resumed")
+    run.line["retry_of"] = "cancelled"
+    run.do("reserve", "charge", "label")
+
     evidence.copies.clear()
     return evidence
 
@@ -82,7 +86,12 @@ class _Run:
         at = 1000 + len(evidence.journal)
         evidence.attempts[self._id].append(attempt(name, "succeeded", at, at + 1))
         after = {need: self._outputs.get(need, DEFAULT) for need in step.after}
-        given = {"does": step.does, "given": input_for(self._id), "after": after, **reads}
+        given = {
+            "does": step.does,
+            "given": input_for(self.line.get("retry_of", self._id)),
+            "after": after,
+            **reads,
+        }
         given |= {} if instance.item is None else {"item": ITEMS[instance.item]}
         record = {"run": self._id, "step": name, "attempt": 1, "worker": "server-1", "pid": 11}
         record |= {"key": f"{self._id} {name}", "at": at, "input": given}

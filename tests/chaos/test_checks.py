@@ -106,6 +106,11 @@ def overlap_the_keyed_runs(evidence):
     evidence.journal.insert(0, record)
 
 
+def fail_to_undo_the_charge(evidence):
+    """The continuation gives it another input."""
+    event(evidence, "cancelled", "charge.undo")["fate"] = "failed"
+
+
 def start_again(evidence, run, name, **changes):
     evidence.journal.append(start(evidence, run, name) | {"attempt": 2} | changes)
 
@@ -124,12 +129,17 @@ FLOW_FALSIFICATIONS = {
         lambda e: share_a_key(e, "scatter", "send.0", "send.1"),
         lambda e: share_a_key(e, "reworked", "pay@1", "pay@2"),
         lambda e: share_a_key(e, "cancelled", "charge", "charge.undo"),
+        lambda e: start(e, "resumed", "reserve.0").update(key="cancelled reserve.0"),
     ],
     "a_step_follows_its_needs_and_gets_their_outputs": [
         lambda e: given(e, "scatter", "total")["after"]["send"].reverse(),
         lambda e: given(e, "scatter", "send.0").update(item="b"),
         lambda e: given(e, "reworked", "pay@2").update(given(e, "reworked", "pay@1")),
         lambda e: given(e, "branching", "price")["after"].update(live=None),
+    ],
+    "a_finished_step_is_not_run_again": [
+        lambda e: event(e, "cancelled", "reserve.1.undo").update(fate="failed"),
+        fail_to_undo_the_charge,
     ],
     "a_success_took_effect": [lambda e: event(e, "scatter", "send.2").update(worker="mac")],
     "the_ledger_owns_up_to_every_start": [

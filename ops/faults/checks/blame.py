@@ -13,6 +13,7 @@ from ops.faults.links import Span
 from ops.faults.workloads import Step
 
 PLANNED, STOP, DECLINE = "planned", "a client's stop", "a decline"
+STANDING = "a step that was not undone"
 
 _MOST_LOSSES = 5
 _SLACK = 1.0  # seconds by which a claim may trail its sender's death
@@ -63,6 +64,9 @@ def _cause_of_failure(case: Case, run: str, name: str) -> str | None:
     chances = {"lost": _MOST_LOSSES if step.safe else 1, "failed": step.retries + 1}
     if step.gate and not events:
         return DECLINE if case.approval(run, name) is False else None
+    if step.undo and not events:
+        refused = "has changed since it took effect" in case.entries[run][name]["error"]
+        return STANDING if refused and case.stands(run, name) else None
     if events and (step.calls or is_refusal(events[-1])):
         return cause_of_attempt(case, run, events[-1])
     if not events or fates.count(fates[-1]) < chances.get(fates[-1], 1):

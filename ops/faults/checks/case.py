@@ -3,6 +3,7 @@
 from collections import defaultdict
 from collections.abc import Callable, Iterator, Mapping
 from functools import reduce
+from itertools import takewhile
 from typing import cast
 
 from ops.faults.evidence import RETRY_KEY, Evidence, Fault, Row
@@ -80,6 +81,15 @@ class Case:
         undo = name + UNDO
         decided = (run, undo) in self.events and self.decisions[run].get(name) == "rerun"
         return self.finished(run, undo) or decided
+
+    def since_undone(self, run: str, name: str) -> list[str]:
+        """The runs before this one, latest first, back to where the instance was undone."""
+        done = name.removesuffix(UNDO)
+        return list(takewhile(lambda each: not self.undone(each, done), self.chain(run)[1:]))
+
+    def stands(self, run: str, name: str) -> bool:
+        """Whether a run before this one finished it, and none has undone it since."""
+        return any(self.finished(each, name) for each in self.since_undone(run, name))
 
     def held_spans(self, run: str, name: str) -> Iterator[tuple[int, int]]:
         """Where in the journal an attempt began and took effect, if wfq never gave it up."""

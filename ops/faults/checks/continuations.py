@@ -2,8 +2,6 @@
 
 from collections import Counter
 from collections.abc import Iterator
-from functools import partial
-from itertools import takewhile
 
 from ops.faults.checks.case import Case, check
 from wfq.model.instances import UNDO
@@ -21,6 +19,8 @@ def a_finished_step_is_not_run_again(case: Case) -> Iterator[str]:
     """But for a leader, whose files a continuation lacks."""
     for run, name, step, _ in case.started_steps():
         for earlier in () if step.does == "leaves" else _same_work(case, run, name):
+            if case.decisions.get(earlier, {}).get(name) == "rerun":
+                break
             if case.succeeded(earlier, name):
                 yield f"{case.name(run, name)} had succeeded in run {earlier}"
 
@@ -51,10 +51,9 @@ def a_step_is_assumed_only_on_request(case: Case) -> Iterator[str]:
 
 
 def _same_work(case: Case, run: str, name: str) -> list[str]:
-    """The runs before this one since the instance was undone, unless it did other work in them."""
-    undone = partial(case.undone, name=name.removesuffix(UNDO))
-    runs = list(takewhile(lambda each: not undone(each), case.chain(run)[1:]))
-    for place, earlier in enumerate(runs):
+    """Another input makes other work, unless that would leave an effect that has an undo."""
+    runs = case.since_undone(run, name)
+    for place, earlier in enumerate(() if case.step(run, name).undo else runs):
         starts = case.starts.get((earlier, name))
         differs = starts and starts[0]["input"] != case.starts[run, name][0]["input"]
         if differs and case.finished(earlier, name):
