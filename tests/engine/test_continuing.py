@@ -15,13 +15,13 @@ from wfq.model.plan import Exit, FanOut
 from wfq.model.stored_runs import StoredRun
 
 
-def retried(old, changes=None, **decisions):
+def retried(old, changes=None, revised=(), **decisions):
     steps = [
         replace(each, **(changes or {}).get(name, {})) for name, each in old.plan.steps.items()
     ]
     new = Driver(*steps, start=False, concurrency=old.plan.concurrency)
     ended = StoredRun(old.run, {})
-    found = continuation_of(ended, new.plan, "w", "b", (), Decisions(**decisions), old.plan)
+    found = continuation_of(ended, new.plan, "w", "b", revised, Decisions(**decisions), old.plan)
     new.run = replace(found.run, id="r")
     new.feed(Admitted("r"))
     return new
@@ -182,6 +182,27 @@ def test_what_was_not_undone_is_not_done_again_for_a_new_input_unless_a_person_s
     last = retried(new, rerun=["hold"])
     last.end("order", output=3)
     assert last.out == ["hold"]
+
+
+@pytest.mark.parametrize(
+    "edit",
+    [
+        {"revised": ["hold"]},
+        {"changes": {"hold": {"output_schema": {"type": "string"}}}},
+        {"changes": {"hold": {"for_each": FanOut([1])}}},
+    ],
+)
+def test_an_edited_step_with_an_undo_runs_again_unasked_only_if_it_was_undone(edit):
+    def held(fate):
+        run = Driver(step("hold"), step("ship", "hold"), step("hold.undo", "hold"))
+        run.end("hold", output=1)
+        run.end("ship", "failed")
+        run.end("hold.undo", fate)
+        return run
+
+    assert retried(held("succeeded"), **edit).out[0].startswith("hold")
+    with pytest.raises(Undecided, match=r"Step hold: it .* taken effect"):
+        retried(held("failed"), **edit)
 
 
 def test_an_undo_whose_outcome_is_unknown_needs_a_decision():

@@ -31,7 +31,7 @@ def revised_steps(old: Manifest, new: Manifest) -> Revised:
         and (
             step.work != old.plan.steps[name].work
             or before.own[name] != after.own[name]
-            or (shared_changed and step.safe and not step.gated_effects)
+            or (shared_changed and step.safe and not new.plan.is_binding(step))
         )
     )
     revised.suspect = frozenset(new.plan.steps if shared_changed else ())

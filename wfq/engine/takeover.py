@@ -2,7 +2,8 @@
 
 An output is carried over under the idempotency key that it was made with, so the engine reuses it
 exactly when the step's input is the same. Two kinds of step need a person's decision: one whose
-outcome is unknown, and one that has sent, paid or deployed and would now do so differently.
+outcome is unknown, and one that has sent, paid or deployed, or has an undo that has not reversed
+it, and would now do its work differently.
 A human step is carried over only as an approval, and only while what it approved stands.
 What was undone is not carried over, and is done again under a new key.
 """
@@ -55,7 +56,7 @@ def take_over(
     for name in [*undecided, *known]:
         step = plan.steps.get(step_of(name))
         reshaped = _is_reshaped(old_plan, plan, step_of(name))
-        if step and reshaped and (undecided.pop(name, None) or step.gated_effects):
+        if step and reshaped and (undecided.pop(name, None) or plan.is_binding(step)):
             undecided[step.id] = doubts.RESHAPED
 
     known |= legacy.failures_acted_on(old_plan, run, known)
@@ -67,7 +68,7 @@ def take_over(
             if step.on_error == "tolerate" and step.id not in revised:
                 carried[name] = each
         elif step.id in revised or _misfits(step, name, each):
-            if step.gated_effects:
+            if plan.is_binding(step):
                 undecided[name] = doubts.REVISED if step.id in revised else doubts.MISFIT
         else:
             carried[name] = each
