@@ -19,7 +19,7 @@ class Patch(NamedTuple):
 PATCHES = {
     # A second worker can claim an attempt that is held.
     "claim": Patch(
-        "ledger/lua/claim_attempt.lua",
+        "ledger/lua/shared/claiming.lua",
         "attempt.state == 'pending'",
         "(attempt.state == 'pending' or attempt.held)",
         ("double-hints",),

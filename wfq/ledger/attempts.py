@@ -12,7 +12,7 @@ from itertools import chain
 
 from wfq.ledger import limits
 from wfq.ledger.members import Member
-from wfq.ledger.store import Store
+from wfq.ledger.store import Argument, Reply, Send, Store
 from wfq.model.errors import FleetUnavailable
 from wfq.model.outcome import Outcome
 from wfq.model.runs import AttemptId
@@ -59,11 +59,14 @@ def claim(store: Store, attempt: str, token: str, worker: Member) -> Claim | Non
     # WAIT counts only what was written on its own connection.
     with store.one_connection() as send:
         reply = store.run("claim_attempt", attempt, token, worker.details, send=send)
-        if not reply:
-            return None
-        lease, replicas, job, value = reply
-        if replicas and send("WAIT", replicas, min(_WAIT_MS, lease // 5 + 1)) < replicas:
-            raise FleetUnavailable(f"The replicas of Redis at {store.address} are behind.")
+        return confirmed(store, reply, send) if reply else None
+
+
+def confirmed(store: Store, reply: Reply, send: Send) -> Claim:
+    """The claim that a script has just made on this connection."""
+    lease, replicas, job, value = reply
+    if replicas and send("WAIT", replicas, min(_WAIT_MS, lease // 5 + 1)) < replicas:
+        raise FleetUnavailable(f"The replicas of Redis at {store.address} are behind.")
     return Claim(lease, value, **json.loads(job))
 
 
@@ -76,10 +79,13 @@ def renew(store: Store, worker: Member, held: Mapping[str, str]) -> Renewal:
 
 def report(store: Store, attempt: str, token: str, outcome: Outcome) -> str:
     """Gives `recorded`, `late` or `stale`."""
+    return str(store.run("report_attempt", *report_terms(attempt, token, outcome)).decode())
+
+
+def report_terms(attempt: str, token: str, outcome: Outcome) -> tuple[Argument, ...]:
     fate = "lost" if outcome.status == "dropped" else outcome.status
     texts = [text.encode(errors="replace") for text in (outcome.error, outcome.stderr)]
-    texts.append(json.dumps(outcome.details).encode())
-    return str(store.run("report_attempt", attempt, token, fate, outcome.output, *texts).decode())
+    return attempt, token, fate, outcome.output, *texts, json.dumps(outcome.details)
 
 
 def resend_hints(store: Store) -> int:

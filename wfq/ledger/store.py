@@ -9,17 +9,18 @@ import re
 import time
 from collections.abc import Callable, Iterable, Iterator, Sequence
 from contextlib import contextmanager
-from typing import Any, TypeAlias
+from typing import TypeAlias
 
 import redis
 
 from wfq.ledger import scripts, troubles
+from wfq.ledger.connections import Argument as Argument
+from wfq.ledger.connections import Command as Command
+from wfq.ledger.connections import Connections, exchange
+from wfq.ledger.connections import Reply as Reply
 from wfq.ledger.endpoint import Endpoint
 from wfq.model.errors import FleetUnavailable, NewerFormat, WfqError
 
-Argument: TypeAlias = str | bytes | int | float
-Command: TypeAlias = Sequence[Argument]
-Reply: TypeAlias = Any  # as RESP2 gives it: bytes, integers, None and lists of them
 Send: TypeAlias = Callable[..., Reply]
 
 OLDEST_REDIS = (7, 0)
@@ -40,8 +41,7 @@ class Store:
         self.newer_format: NewerFormat | None = None  # once met, no script is sent again
         self._endpoint = Endpoint(url)
         self._pool = self._endpoint.pool()
-        self._redis: Any = redis.Redis.from_pool(self._pool)
-        self._redis.response_callbacks.clear()
+        self._connections = Connections(self._pool)
 
     @property
     def address(self) -> str:
@@ -72,15 +72,14 @@ class Store:
         commands = list(commands)
         if any(command[0] in _WRITES for command in commands):
             return self._apply(commands)
-
-        def send_all() -> list[Reply]:
-            pipeline = self._redis.pipeline(transaction=atomic)
-            for command in commands:
-                pipeline.execute_command(*command)
-            return list(pipeline.execute())
-
         try:
-            return list(self._twice(send_all))
+            if not atomic:
+                return self._send_all(commands) if commands else []
+            replies = self._send_all([("MULTI",), *commands, ("EXEC",)])[-1]
+            for reply in replies:
+                if isinstance(reply, redis.RedisError):
+                    raise reply
+            return list(replies)
         except redis.OutOfMemoryError:  # which refuses even reads in a transaction
             return self._apply(commands)
         except redis.RedisError as error:
@@ -100,19 +99,24 @@ class Store:
             raise self._explain(error) from None
 
     @contextmanager
-    def one_connection(self) -> Iterator[Send]:
-        """For commands that must share a socket. If it breaks, none is sent again on another."""
+    def one_connection(self, first: Command = ()) -> Iterator[Send]:
+        """For commands that must share a socket. If it breaks, none is sent again on another.
+
+        `first` goes out together with the first of them, and its reply is dropped.
+        """
+        ahead = [first] if first else []
 
         def send(*command: Argument) -> Reply:
-            connection.send_command(*command, check_health=False)
-            return connection.read_response()
+            commands = [*ahead, command]
+            ahead.clear()
+            return exchange(connection, commands)[-1]
 
         try:
-            connection = self._pool.get_connection()
+            connection = self._connections.borrow()
             try:
                 yield send
             finally:
-                self._pool.release(connection)
+                self._connections.give_back(connection)
         except redis.RedisError as error:
             raise self._explain(error) from None
 
@@ -157,18 +161,26 @@ class Store:
         return concerns
 
     def close(self) -> None:
-        self._redis.close()
+        self._connections.drop_idle()
+        self._pool.disconnect()
 
     def _send(self, *command: Argument) -> Reply:
-        return self._twice(lambda: self._redis.execute_command(*command))
+        return self._send_all((command,))[0]
 
-    def _twice(self, send: Send) -> Reply:
-        """A second try covers pooled connections that died idle. Every write may repeat."""
+    def _send_all(self, commands: Sequence[Command]) -> list[Reply]:
+        """A second try covers connections that died idle. Every write may repeat."""
         try:
-            return send()
+            return self._exchange(commands)
         except _STALE:
-            self._pool.disconnect(inuse_connections=False)
-            return send()
+            self._connections.drop_idle()
+            return self._exchange(commands)
+
+    def _exchange(self, commands: Sequence[Command]) -> list[Reply]:
+        connection = self._connections.borrow()
+        try:
+            return exchange(connection, commands)
+        finally:
+            self._connections.give_back(connection)
 
     def _apply(self, commands: Sequence[Command]) -> list[Reply]:
         words = (word for command in commands for word in (len(command), *command))
@@ -176,7 +188,7 @@ class Store:
 
     def _explain(self, error: redis.RedisError) -> FleetUnavailable:
         if isinstance(error, _STALE):
-            self._pool.disconnect(inuse_connections=False)
+            self._connections.drop_idle()
         trouble = troubles.explain(error, self._endpoint)
         if isinstance(trouble, NewerFormat):
             self.newer_format = trouble

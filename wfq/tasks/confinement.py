@@ -4,7 +4,7 @@ Otherwise whoever can write to Redis would have more of a worker than the steps 
 """
 
 import logging
-import re
+from collections.abc import Callable
 from typing import Any
 
 from celery import Celery
@@ -13,12 +13,10 @@ from celery.worker.consumer import Consumer
 from celery.worker.control import Panel
 from celery.worker.request import Request
 
-from wfq.tasks.hints import TASK
+from wfq.tasks.hints import ATTEMPT, TASK
 
 log = logging.getLogger(__name__)
 
-# The run's id becomes the name of its scratch folder.
-_ATTEMPT = re.compile(r"[A-Za-z0-9][A-Za-z0-9_-]{0,99}:[^:/\s]{1,200}:[0-9]{1,9}")
 _HEADERS = ("lang", "task", "id", "shadow", "root_id", "argsrepr", "kwargsrepr")
 _QUESTIONS = (  # Flower's
     *("ping", "stats", "conf", "registered", "active_queues"),
@@ -32,7 +30,7 @@ class HintRequest(Request):  # type: ignore[misc]
     def __init__(self, message: Any, **options: Any) -> None:
         said = message.headers
         attempt = said.get("id")
-        if not isinstance(attempt, str) or not _ATTEMPT.fullmatch(attempt):
+        if not isinstance(attempt, str) or not ATTEMPT.fullmatch(attempt):
             raise InvalidTaskError("its id is not an attempt's")
         headers = {name: said[name] for name in _HEADERS if name in said} | {"task": TASK}
         options |= {"headers": headers, "body": ([attempt], {}, {}), "decoded": True}
@@ -45,13 +43,13 @@ class HintRequest(Request):  # type: ignore[misc]
 class _HintConsumer(Consumer):  # type: ignore[misc]
     def on_decode_error(self, message: Any, exc: Exception) -> None:
         """Celery's own would quote the message's body and headers."""
-        found = _ATTEMPT.fullmatch(str((message.headers or {}).get("id")))
+        found = ATTEMPT.fullmatch(str((message.headers or {}).get("id")))
         about = f" for attempt {found[0]}" if found else ""
         log.critical("Dropped a message%s, which could not be decoded.", about, exc_info=exc)
         message.ack()
 
 
-def confine(app: Celery) -> None:
+def confine(app: Celery, more_active: Callable[[], list[dict[str, object]]]) -> None:
     """Before the worker is made. Remote control is one table for the whole process."""
     app.conf.accept_content = ["json"]
     app.conf.worker_consumer = _HintConsumer
@@ -59,3 +57,5 @@ def confine(app: Celery) -> None:
         app.tasks.unregister(name)
     for name in set(Panel.data) - set(_QUESTIONS):
         del Panel.data[name]
+    active = Panel.data["active"]
+    Panel.data["active"] = lambda state, **options: [*active(state, **options), *more_active()]

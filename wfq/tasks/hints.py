@@ -5,10 +5,13 @@ A hint carries ids only, and may be lost or repeated. It is written out here, in
 """
 
 import json
+import re
 
 from wfq.model.runs import AttemptId
 
 TASK = "wfq.step"
+# The run's id becomes the name of its scratch folder.
+ATTEMPT = re.compile(r"[A-Za-z0-9][A-Za-z0-9_-]{0,99}:[^:/\s]{1,200}:[0-9]{1,9}")
 
 _NO_CANVAS = {"callbacks": None, "errbacks": None, "chain": None, "chord": None}
 

@@ -8,6 +8,7 @@ loop's thread, since its event buffer is not safe to share.
 
 import contextlib
 import os
+import threading
 import time
 from collections import deque
 from collections.abc import Callable
@@ -24,10 +25,18 @@ class SlotPool(BasePool):  # type: ignore[misc]
     def __init__(self, *args: Any, **kwargs: Any) -> None:
         super().__init__(*args, **kwargs)
         self._slots = ThreadPoolExecutor(self.limit, thread_name_prefix="slot")
+        self._staying: set[int] = set()
+        self.stay: Callable[[], object] = lambda: None  # what a slot does once its task has ended
+        self.end_stays: Callable[[], object] = lambda: None
         self._calls: deque[Callable[[], object]] = deque()
         self._wake_reader, self._wake_writer = os.pipe()
         os.set_blocking(self._wake_reader, False)
         os.set_blocking(self._wake_writer, False)
+
+    @property
+    def num_processes(self) -> int:
+        """Celery takes a message while it has fewer tasks than this."""
+        return int(self.limit) - len(self._staying)
 
     def call_on_loop(self, call: Callable[[], object]) -> None:
         """From any thread. While Redis is away, calls wait for the loop to start again."""
@@ -52,9 +61,21 @@ class SlotPool(BasePool):  # type: ignore[misc]
         **_: object,
     ) -> None:
         accept_callback(os.getpid(), time.monotonic())
-        self._slots.submit(lambda: self.call_on_loop(partial(callback, target(*args, **kwargs))))
+
+        def serve() -> None:
+            result = target(*args, **kwargs)
+            self._staying.add(thread := threading.get_ident())
+            self.call_on_loop(partial(callback, result))
+            try:
+                self.stay()
+            finally:
+                self._staying.remove(thread)
+                self.wake()
+
+        self._slots.submit(serve)
 
     def on_stop(self) -> None:
+        self.end_stays()
         self._slots.shutdown()
 
     def _run_calls(self) -> None:

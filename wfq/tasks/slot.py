@@ -6,12 +6,14 @@ import threading
 import time
 from collections.abc import Callable
 from dataclasses import dataclass, replace
+from functools import partial
 from pathlib import Path
 
 from wfq.ledger import attempts
 from wfq.ledger.attempts import Claim
 from wfq.ledger.members import Member
 from wfq.ledger.outages import Result, persist
+from wfq.ledger.seats import Taken, now
 from wfq.ledger.store import Store
 from wfq.model.errors import WfqError
 from wfq.model.outcome import Outcome
@@ -31,12 +33,13 @@ successes = logging.getLogger("wfq.successes")  # A log for people leaves these 
 
 _SIGNAL_SPREAD_SECONDS = 0.5
 
+Report = Callable[[str, str, Outcome], str]  # an attempt, its token and its outcome, to a verdict
+
 
 @dataclass(slots=True)
 class _Held:
     attempt: AttemptId
     claim: Claim
-    token: str
     asked: tuple[float, float]  # when the claim was sent, by the monotonic and the wall clock
     claimed: float
     cancel: Cancel
@@ -68,36 +71,46 @@ class Slots:
 
     def perform(self, attempt: str) -> Outcome | None:
         """None if the attempt was not there to be claimed."""
+        token, asked = secrets.token_hex(16), now()
         try:
-            return self._perform(attempt)
+            claim = self._persist(lambda: attempts.claim(self._store, attempt, token, self._worker))
         except WfqError:
             raise
-        except Exception as error:  # Celery would send its message, and any value in it, to Flower.
-            log.exception("Attempt %s met a fault in wfq itself, and is given up.", attempt)
-            return Outcome("dropped", error=f"wfq raised {type(error).__name__}; see the log")
-
-    def _perform(self, attempt: str) -> Outcome | None:
-        token = secrets.token_hex(16)
-        asked = time.monotonic(), time.time()
-        claim = self._persist(lambda: attempts.claim(self._store, attempt, token, self._worker))
+        except Exception as error:
+            return _fault(attempt, error)
         if claim is None:
             return None
+        report = partial(attempts.report, self._store)
+        return self.run(Taken(attempt, token, claim, asked), report, lambda label: None)
+
+    def run(self, taken: Taken, report: Report, began: Callable[[str], object]) -> Outcome:
+        """`began` is told the step's label, as a hint would have it."""
+        try:
+            return self._run(taken, report, began)
+        except WfqError:
+            raise
+        except Exception as error:
+            return _fault(taken.attempt, error)
+
+    def _run(self, taken: Taken, report: Report, began: Callable[[str], object]) -> Outcome:
+        attempt, token, claim, asked = taken
         ids = AttemptId.parse(attempt)
         with (
             self.leases.holding(attempt, token) as cancel,
             self._awake.held(),
             self._logs.sending(ids) as stderr,
         ):
-            held = _Held(ids, claim, token, asked, time.monotonic(), cancel, stderr)
-            outcome = self._execute(held)
+            held = _Held(ids, claim, asked, time.monotonic(), cancel, stderr)
+            outcome = self._execute(held, began)
             seconds = time.monotonic() - held.claimed
-            verdict = self._persist(lambda: self._report(held, outcome))
+
+            def finish() -> str:
+                self._logs.finish(stderr)
+                return report(attempt, token, outcome)
+
+            verdict = self._persist(finish)
         self._log_end(held, outcome, seconds, verdict)
         return outcome
-
-    def _report(self, held: _Held, outcome: Outcome) -> str:
-        self._logs.finish(held.stderr)
-        return attempts.report(self._store, str(held.attempt), held.token, outcome)
 
     def _log_end(self, held: _Held, outcome: Outcome, seconds: float, verdict: str) -> None:
         attempt, status = held.attempt, outcome.status
@@ -115,9 +128,10 @@ class Slots:
         cause = f": {outcome.error}" if outcome.error else ""
         logger.info("Attempt %s %s%s (report %s)", attempt, status, cause, verdict, extra=about)
 
-    def _execute(self, held: _Held) -> Outcome:
+    def _execute(self, held: _Held, began: Callable[[str], object]) -> Outcome:
         plan, job = self._jobs.prepare(held.attempt, held.claim, held.claimed)
         held.workflow = plan.name if plan else None
+        began(f"{held.workflow or '?'}/{held.claim.step}")
         if isinstance(job, Outcome):
             return job
         # Last, since all before it may have waited for Redis. Both clocks count, since the
@@ -142,3 +156,9 @@ class Slots:
 
     def _persist(self, call: Callable[[], Result]) -> Result:
         return persist(call, self.leases.dropping, quiet=True)
+
+
+def _fault(attempt: str, error: Exception) -> Outcome:
+    """Raised, its message and any value in it would go to Flower."""
+    log.exception("Attempt %s met a fault in wfq itself, and is given up.", attempt)
+    return Outcome("dropped", error=f"wfq raised {type(error).__name__}; see the log")

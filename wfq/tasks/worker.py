@@ -32,9 +32,11 @@ from wfq.tasks.artifacts import Sweeper
 from wfq.tasks.confinement import HintRequest, confine
 from wfq.tasks.disk import Scratch
 from wfq.tasks.hints import TASK, celery_queue
+from wfq.tasks.listing import Listing
 from wfq.tasks.names import take_name
 from wfq.tasks.pool import SlotPool
 from wfq.tasks.slot import Slots
+from wfq.tasks.staying import Staying
 from wfq.tasks.trust import Trust
 from wfq.tasks.wary import Wary
 
@@ -102,16 +104,20 @@ class _Worker:
         def step(attempt: str) -> str:
             return self._perform(attempt)
 
-        confine(self._app)
+        hostname = f"wfq@{member.name}" if "@" not in member.name else member.name
+        self._listing = Listing(self._app, hostname)
+        self._staying = Staying(store, member, slots, self._listing, sorted(self._queues))
+        confine(self._app, self._listing.active)
         self._app.set_default()
         self._celery: Any = self._app.WorkController(
-            hostname=f"wfq@{member.name}" if "@" not in member.name else member.name,
+            hostname=hostname,
             pool_cls=SlotPool,
             concurrency=member.concurrency,
             without_gossip=True,
             without_mingle=True,
             ready_callback=self._on_ready,
         )
+        self._celery.pool.stay, self._celery.pool.end_stays = self._staying.stay, self._staying.end
 
     def run(self, files: Sweeper) -> None:
         for chore in (self._sweep, files.sweep, partial(answer, self._store, self._member)):
@@ -122,6 +128,7 @@ class _Worker:
             self._celery.start()
         finally:
             self._ended.set()
+            self._listing.close()
             if self._heart.is_alive():
                 self._heart.join()
             with contextlib.suppress(FleetUnavailable):
@@ -151,7 +158,8 @@ class _Worker:
 
     def _check_in(self) -> float:
         renewal = self._slots.leases.renew()
-        for queue in set(filter(self._member.takes, renewal.queues)) - self._queues:
+        self._staying.take_from(queues := list(filter(self._member.takes, renewal.queues)))
+        for queue in set(queues) - self._queues:
             self._queues.add(queue)
             self._celery.pool.call_on_loop(partial(self._consume, queue))
         return renewal.beat_ms / 1000
@@ -165,11 +173,12 @@ class _Worker:
         return _SWEEP_SECONDS
 
     def _on_signal(self) -> None:
-        leases = self._slots.leases
-        if self._slots.draining.is_set():
-            leases.drop_all()
-        elif leases:
-            log.info("Waiting for %d step(s) to finish. Signal again to end them.", len(leases))
+        leases, is_second = self._slots.leases, self._slots.draining.is_set()
         self._slots.draining.set()
         celery_state.should_stop = 0
         self._celery.pool.wake()
+        if is_second:
+            leases.drop_all()
+        self._staying.end()
+        if leases and not is_second:
+            log.info("Waiting for %d step(s) to finish. Signal again to end them.", len(leases))

@@ -1,31 +1,5 @@
--- A worker asks to start an attempt. The same token gets the same answer; any other gets nothing.
--- Returns the lease, how many replicas must confirm the claim, the job and its input.
---@use members
---@use attempts
---@use replicas
-local id, token, worker = ARGV[1], ARGV[2], cjson.decode(ARGV[3])
-
-local attempt = attempt_of(id, 'job', 'input')
-local repeated = attempt.held and attempt.token == token
-local is_offered = attempt.state == 'pending' and not attempt.stage
-if not repeated and not (is_offered and takes(worker, attempt.queue)) then return false end
-
-local replicas, cut_off = 0, false
-if attempt.safe == '0' then replicas, cut_off = replicas_to_confirm() end
--- Left unclaimed, it holds no slot and its hint is sent again.
-if cut_off and not repeated then return false end
-
-if attempt.limits and not repeated and not take_places(attempt) then
-  return_to_line(attempt)
-  serve_lines()
-  return false
-end
-
-local lease = setting('periods.attempt_lease')
-call('HSET', attempt.key, 'state', 'claimed', 'token', token, 'worker', worker.name,
-  'incarnation', worker.incarnation, 'claimed_at', now, 'lease_until', now + lease)
-call('ZREM', P .. 'unclaimed:' .. attempt.queue, id)
-judge_at(attempt, now + lease)
-if not repeated then stop_waiting(attempt) end
+-- A worker asks to start the attempt whose hint Celery gave it.
+--@use claiming
+local claimed = claim(ARGV[1], ARGV[2], cjson.decode(ARGV[3]))
 serve_lines()
-return { lease, replicas, attempt.job, attempt.input }
+return claimed

@@ -1,4 +1,5 @@
 -- Hints in a Celery queue. `unclaimed:<queue>` has every attempt whose hint was sent.
+--@use seats
 
 -- A hint carries its place in the queue's order, so that the hint at the head shows which have left.
 local function numbered(hint, sequence)
@@ -10,6 +11,7 @@ local function send_hint(id, queue, hint)
   if string.find(queue, '@', 1, true) then call('SADD', P .. 'queues', queue) end
   local sequence = call('HINCRBY', P .. 'hints:' .. queue, 'sequence', 1)
   call('ZADD', P .. 'unclaimed:' .. queue, sequence, id)
+  if hand_to_a_slot(id, queue) then return end
   call('LPUSH', P .. 'queue:' .. queue,
     numbered(hint or call('HGET', P .. 'attempt:' .. id, 'hint'), sequence))
 end
