@@ -25,8 +25,9 @@ from wfq.model.emissions import Emission, key_or_id
 from wfq.model.errors import FleetUnavailable, Refused
 from wfq.model.kinds.human import Decision
 from wfq.model.messages import Sent
-from wfq.model.reports import OUTAGE_SECONDS, Report
+from wfq.model.reports import OUTAGE_SECONDS, Report, output_of
 from wfq.model.requests import checked_key, checked_name, sendable
+from wfq.model.values import Json
 
 Result = TypeVar("Result")
 
@@ -133,19 +134,36 @@ class Calls:
             await self.inspect(run_id)  # which says why the run is unknown
         return ended is not None
 
+    async def output(
+        self, run_id: str, timeout: Duration | None, kept: list[Report], known: list[Json]
+    ) -> Json:
+        """`known` keeps it for the next call, as `kept` does a report."""
+        if not (kept or known):
+            await self._insist_on_end(run_id, timeout)
+            known += await self._ask(lambda channel: channel.output(run_id))
+            if not known:
+                await self._fetch(run_id, kept)
+        return known[0] if known else output_of(kept[0])
+
     async def result(self, run_id: str, timeout: Duration | None, kept: list[Report]) -> Report:
-        """A run's report goes into `kept` before the fleet is told to delete its values."""
         if not kept:
-            if not await self.has_ended(run_id, timeout):
-                seconds = checked_seconds(timeout, "timeout")
-                raise TimeoutError(f"Run {run_id} has not ended after {seconds:g}s. It goes on.")
-            report = await self._ask(lambda channel: channel.result(run_id))
-            confidential = report.pop("values_kept", False)
-            kept.append(report)
-            if confidential:
-                with suppress(FleetUnavailable):  # They expire all the same.
-                    await self._ask(lambda channel: channel.release(run_id))
+            await self._insist_on_end(run_id, timeout)
+            await self._fetch(run_id, kept)
         return kept[0]
+
+    async def _insist_on_end(self, run_id: str, timeout: Duration | None) -> None:
+        if not await self.has_ended(run_id, timeout):
+            seconds = checked_seconds(timeout, "timeout")
+            raise TimeoutError(f"Run {run_id} has not ended after {seconds:g}s. It goes on.")
+
+    async def _fetch(self, run_id: str, kept: list[Report]) -> None:
+        """A run's report goes into `kept` before the fleet is told to delete its values."""
+        report = await self._ask(lambda channel: channel.result(run_id))
+        confidential = report.pop("values_kept", False)
+        kept.append(report)
+        if confidential:
+            with suppress(FleetUnavailable):  # They expire all the same.
+                await self._ask(lambda channel: channel.release(run_id))
 
     async def _await_end(self, run_id: str, seconds: float) -> bool | None:
         give_up = time.monotonic() + seconds

@@ -53,6 +53,9 @@ class Channel(Protocol):
 
     def inspect(self, run_id: str, items: bool = False) -> Report: ...
 
+    def output(self, run_id: str) -> list[Json]:
+        """A short cut to a run's output, as the one member. Without it, `result` has the answer."""
+
     def result(self, run_id: str) -> Report:
         """With `values_kept` if it shows confidential values, which `release` then deletes."""
 

@@ -13,7 +13,7 @@ from wfq.model.emissions import Emission
 from wfq.model.errors import Refused
 from wfq.model.kinds.human import Decision
 from wfq.model.messages import Sent
-from wfq.model.reports import Report, output_of
+from wfq.model.reports import Report
 from wfq.model.settings import Settings
 from wfq.model.values import Json
 
@@ -117,13 +117,14 @@ class Run:
         self.duplicate = duplicate
         self._calls = calls
         self._handed_over: list[Report] = []
+        self._output: list[Json] = []
 
     def __repr__(self) -> str:
         return f"Run(id={self.id!r}, duplicate={self.duplicate})"
 
     def result(self, timeout: Duration | None = None) -> Json:
         """The run's output. Raises RunFailed, or TimeoutError after `timeout` seconds."""
-        return output_of(self.wait(timeout))
+        return finish(self._calls.output(self.id, timeout, self._handed_over, self._output))
 
     def wait(self, timeout: Duration | None = None) -> Report:
         """The report of the run once it has ended, however it did. Raises TimeoutError."""

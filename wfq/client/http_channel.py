@@ -85,6 +85,9 @@ class HttpChannel:
         query = {"items": "true" if items else None}
         return cast(Report, self._api.call("GET", f"/v1/runs/{run_id}", query=query))
 
+    def output(self, run_id: str) -> list[Json]:
+        return []
+
     def result(self, run_id: str) -> Report:
         path = f"/v1/runs/{run_id}/result"
         return cast(Report, self._api.call("POST", path, query={"keep": "true"}))

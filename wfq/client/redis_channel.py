@@ -8,7 +8,7 @@ from wfq.client.channel import Approval, Begun, Start, When
 from wfq.client.client import Run
 from wfq.client.live_runs import Onlooker
 from wfq.client.pace import Blocking
-from wfq.client.reports import release_values, report_on
+from wfq.client.reports import plain_output, release_values, report_on
 from wfq.client.starting import Request, Starter
 from wfq.engine.decisions import Decisions
 from wfq.ledger import admission, endings, runs
@@ -53,6 +53,9 @@ class RedisChannel:
 
     def inspect(self, run_id: str, items: bool = False) -> Report:
         return report_on(self.store, self._bundles, run_id, items=items)
+
+    def output(self, run_id: str) -> list[Json]:
+        return plain_output(self.store, self._bundles, run_id)
 
     def result(self, run_id: str) -> Report:
         return report_on(self.store, self._bundles, run_id, hand_over=True, keep=True)

@@ -1,17 +1,21 @@
 """A run as a person sees it: each step's state, and for a live one, what it waits for."""
 
+from contextlib import suppress
+
 from wfq.client.children import ended_kin
 from wfq.client.live_runs import Onlooker
 from wfq.ledger import continuations, lines, runs
 from wfq.ledger.bundles import Bundles
 from wfq.ledger.store import Store
 from wfq.model.effects import LedgerLine
+from wfq.model.errors import WfqError
 from wfq.model.plan import CONFIDENTIAL_CLASSES
 from wfq.model.reports import Report, ended_report
 from wfq.model.runs import RETRY_STATUSES
 from wfq.model.step_reports import in_order, key_of, step_report
 from wfq.model.stored_runs import StoredRun
 from wfq.model.times import format_instant
+from wfq.model.values import Json
 
 
 def report_on(
@@ -45,6 +49,15 @@ def report_on(
     elif handing:
         runs.delete_values(store, run_id)
     return ended_kin(report, line)
+
+
+def plain_output(store: Store, bundles: Bundles, run_id: str) -> list[Json]:
+    """Of a run that has succeeded and is not confidential. It reads none of the steps."""
+    origin, progress = runs.outline(store, run_id)
+    if origin and progress.finished_at is not None and progress.status == "succeeded":
+        with suppress(WfqError):
+            return [] if bundles.manifest(origin.bundle).plan.confidential else [progress.output]
+    return []
 
 
 def release_values(store: Store, run_id: str) -> None:

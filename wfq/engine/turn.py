@@ -2,13 +2,18 @@
 
 from collections import deque
 from collections.abc import Iterator
-from dataclasses import replace
+from dataclasses import fields
+from operator import attrgetter
 
 from wfq.model.effects import Alert, AlertKind, Change, Effect
 from wfq.model.instances import step_of
 from wfq.model.plan import Plan, Step
-from wfq.model.runs import AttemptId, RunState, StepState
+from wfq.model.runs import AttemptId, Progress, RunState, StepState
 from wfq.model.severities import higher
+
+# `dataclasses.replace` takes several times as long, and every event makes a few copies.
+_OF_PROGRESS = attrgetter(*(field.name for field in fields(Progress)))
+_OF_STEP = attrgetter(*(field.name for field in fields(StepState)))
 
 
 class Turn:
@@ -16,7 +21,7 @@ class Turn:
         self.plan = plan
         self.run = run
         self.now = now
-        self.progress = replace(run.progress)
+        self.progress = Progress(*_OF_PROGRESS(run.progress))
         self.change = Change(self.progress)
         # What is left to do in this turn. It stands in for recursion, which a long chain would end.
         self.undecided: deque[str] = deque()  # instances whose needs have all ended
@@ -42,12 +47,11 @@ class Turn:
         return self.change.steps.get(instance) or self.run.steps.get(instance)
 
     def edit(self, instance: str) -> StepState:
-        if instance not in self.change.steps:
+        if (state := self.change.steps.get(instance)) is None:
             stored = self.run.steps.get(instance)
-            self.change.steps[instance] = (
-                replace(stored) if stored else StepState(step_of(instance))
-            )
-        return self.change.steps[instance]
+            state = StepState(*_OF_STEP(stored)) if stored else StepState(step_of(instance))
+            self.change.steps[instance] = state
+        return state
 
     def instances(self) -> Iterator[tuple[str, StepState]]:
         """Every instance that has state. This costs the size of the run, so it is for endings.

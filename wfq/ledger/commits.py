@@ -1,7 +1,8 @@
 """The one atomic commit: a batch's changes, as the operations of `commit_batch.lua`."""
 
 import secrets
-from collections.abc import Callable
+from collections.abc import Callable, Sequence
+from itertools import chain
 
 from wfq.ledger import approvals, records, waits
 from wfq.ledger.members import Member
@@ -40,20 +41,22 @@ class Commit:
         self._make_hint = make_hint
         self._make_child = make_child
         self._operations: list[Argument] = []
+        # By run. Each field is written once, however many of the batch's events changed it.
+        self._fields: dict[str, dict[str, bytes]] = {}
+        self._history: dict[str, list[bytes]] = {}
 
     def add(self, run: RunState, event: Event, change: Change, now: int) -> int:
         """Add what an event did to a run, and give the bytes of state that this stores.
 
         If it raises, nothing was added.
         """
-        fields = [b"progress", records.encode(change.progress)]
-        for instance, state in change.steps.items():
-            fields += ((records.STEP + instance).encode(), records.encode(state))
-        operations = _saving(run.id, fields)
-        changed = " ".join(change.steps)  # for a mirror, which then reads only those
-        operations.append(
-            ("record", run.id, dump(entry_of(run, event, change, now) | {"changed": changed}))
-        )
+        steps = change.steps
+        fields = {records.STEP + name: records.encode(state) for name, state in steps.items()}
+        if change.progress != run.progress:
+            fields["progress"] = records.encode(change.progress)
+        changed = " ".join(steps)  # for a mirror, which then reads only those
+        entry = dump(entry_of(run, event, change, now) | {"changed": changed})
+        operations: list[_Operation] = []
         for effect in change.effects:
             match effect:
                 case StartRun():
@@ -69,15 +72,20 @@ class Commit:
                     operations.append(self._dispatch(run, change, effect))
                 case _:
                     operations.append(self._operation(run, effect, now))
-        for name, *arguments in operations:
-            self._operations += (name, len(arguments), *arguments)
-        return sum(map(len, fields))
+        self._operations += _spelled(operations)
+        self._fields.setdefault(run.id, {}).update(fields)
+        self._history.setdefault(run.id, []).append(entry)
+        return sum(map(len, fields.values()))
 
     def send(self, store: Store, holder: Member, start: Position, entry: bytes) -> Position | None:
         """Commit, and move the inbox to `entry`. None if the partition has moved on."""
         commit = secrets.token_hex(12).encode()
         fence = (start.partition, holder.incarnation, start.commit, commit, entry)
-        if store.run("commit_batch", *fence, *self._operations):
+        states: list[_Operation] = []
+        for run_id, fields in self._fields.items():
+            states += _saving(run_id, list(chain.from_iterable(fields.items())))
+            states.append(("record", run_id, *self._history[run_id]))
+        if store.run("commit_batch", *fence, *_spelled(states), *self._operations):
             return Position(start.partition, entry, commit, start.commits + 1)
         return None
 
@@ -123,12 +131,20 @@ class Commit:
 
 def _crowd(run: RunState, change: Change, dispatch: Dispatch) -> str:
     """The root run, unless it has too few attempts to be worth counting."""
-    is_item = Instance.parse(dispatch.attempt.instance).item is not None
+    instance = dispatch.attempt.instance
+    is_item = "." in instance and Instance.parse(instance).item is not None
     is_wide = is_item or change.progress.in_flight > _CROWD_FRONT
     return run.origin.root_run or (run.id if is_wide else "")
 
 
-def _saving(run_id: str, fields: list[bytes]) -> list[_Operation]:
+def _spelled(operations: list[_Operation]) -> list[Argument]:
+    words: list[Argument] = []
+    for operation in operations:
+        words += (operation[0], len(operation) - 1, *operation[1:])
+    return words
+
+
+def _saving(run_id: str, fields: Sequence[Argument]) -> list[_Operation]:
     starts = range(0, len(fields), _MOST_ARGUMENTS)
     return [("save", run_id, *fields[start : start + _MOST_ARGUMENTS]) for start in starts]
 

@@ -3,6 +3,8 @@
 import json
 from collections.abc import Iterator
 from dataclasses import fields
+from itertools import compress
+from operator import attrgetter, ne
 
 from wfq.ledger.store import Reply, fields_of
 from wfq.model.runs import Carried, Origin, Progress, RunState, StepState
@@ -14,20 +16,15 @@ CARRIED = "carried:"
 RESUMED = "resumed:"
 UNDONE = "undone:"
 
-_DEFAULTS = {
-    kind: [(field.name, field.default) for field in fields(kind)]
-    for kind in (Carried, Origin, Progress, StepState)
-}
+_NAMES = {kind: [f.name for f in fields(kind)] for kind in (Carried, Origin, Progress, StepState)}
+_DEFAULTS = {kind: [field.default for field in fields(kind)] for kind in _NAMES}
+_VALUES = {kind: attrgetter(*names) for kind, names in _NAMES.items()}
 
 
 def encode(record: Carried | Origin | Progress | StepState) -> bytes:
-    return dump(
-        {
-            name: value
-            for name, default in _DEFAULTS[type(record)]
-            if (value := getattr(record, name)) != default
-        }
-    )
+    values = _VALUES[kind := type(record)](record)
+    differing = map(ne, values, _DEFAULTS[kind])
+    return dump(dict(compress(zip(_NAMES[kind], values, strict=True), differing)))
 
 
 def inheritance(run: RunState) -> Iterator[tuple[str, bytes]]:

@@ -6,7 +6,7 @@ from dataclasses import dataclass
 from wfq.ledger import deployments, lines, records
 from wfq.ledger.store import Command, Store
 from wfq.model.errors import UnknownRun
-from wfq.model.runs import Origin, StepState
+from wfq.model.runs import Origin, Progress, StepState
 from wfq.model.stored_runs import StoredRun
 from wfq.model.times import format_duration, format_instant
 
@@ -82,6 +82,11 @@ def read(store: Store, run_id: str) -> StoredRun | None:
     if stored is None:
         return None
     return StoredRun(records.decode_run(run_id, stored), records.decode_late_reports(stored))
+
+
+def outline(store: Store, run_id: str) -> tuple[Origin | None, Progress]:
+    origin, progress = store.call("HMGET", store.key("run", run_id), "origin", "progress")
+    return origin and records.decode_origin(origin), records.decode_progress(progress)
 
 
 def read_step(store: Store, run_id: str, instance: str) -> StepState | None:

@@ -27,8 +27,8 @@ class Instance(NamedTuple):
         """Of a name that wfq made. Raises ValueError for some others."""
         whole, _, item = name.removesuffix(UNDO).partition(".")
         step, _, iteration = whole.partition("@")
-        numbers = (int(number) if number else None for number in (iteration, item))
-        return Instance(step, next(numbers), next(numbers), name.endswith(UNDO))
+        numbers = int(iteration) if iteration else None, int(item) if item else None
+        return Instance(step, *numbers, name.endswith(UNDO))
 
 
 def step_of(name: str) -> str:

@@ -9,6 +9,7 @@ from dataclasses import dataclass, field
 from functools import cached_property
 from typing import Literal, TypeAlias
 
+from wfq.model.artifacts import names_files
 from wfq.model.conditions import Condition
 from wfq.model.instances import UNDO, Instance
 from wfq.model.kinds.action import Action
@@ -92,6 +93,10 @@ class Step:
         """Whether its `when` is for each item, and not for the whole fan-out."""
         roots = {ref.partition(".")[0] for ref in self.when.references()} if self.when else set()
         return self.for_each is not None and not roots.isdisjoint(("item", "index"))
+
+    @cached_property
+    def declares_files(self) -> bool:
+        return names_files(self.output_schema) or names_files(self.input_schema)
 
     @cached_property
     def queue(self) -> str:

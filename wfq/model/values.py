@@ -12,6 +12,7 @@ MAX_DEPTH = 100
 
 TOO_DEEP = f"it is nested more than {MAX_DEPTH} levels deep"
 _compact = json.JSONEncoder(ensure_ascii=False, allow_nan=False, separators=(",", ":")).encode
+_sorted = json.JSONEncoder(sort_keys=True).encode
 
 
 class NotJson(ValueError):
@@ -121,7 +122,7 @@ def digest(value: Json) -> str:
 
 def fingerprint(value: Json) -> str:
     """Like `digest` it ignores the order of keys, and it is many times faster on a large value."""
-    return hashlib.sha256(json.dumps(value, sort_keys=True).encode()).hexdigest()
+    return hashlib.sha256(_sorted(value).encode()).hexdigest()
 
 
 def canonical(value: Json) -> str:

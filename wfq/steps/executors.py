@@ -62,7 +62,10 @@ class Executors:
             or _absent_secrets(job, secrets)
             or self._execute(job, cancel, secrets, tail)
         )
-        return replace(outcome, error=_one_line(outcome.error), stderr=tail.text())
+        stderr = tail.text()
+        if not (stderr or outcome.error or outcome.stderr):
+            return outcome
+        return replace(outcome, error=_one_line(outcome.error), stderr=stderr)
 
     def close(self) -> None:
         """End every process. Attempts that are still running return `dropped`."""

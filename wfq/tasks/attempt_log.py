@@ -39,6 +39,8 @@ class AttemptLog:
 
     @property
     def unsent(self) -> int:
+        if not self._written:
+            return 0
         return len(self._start) + len(self._end) + sum(len(d) for _, d in self._outbox.copy())
 
     def write(self, data: bytes) -> None:
@@ -51,6 +53,8 @@ class AttemptLog:
 
     def send(self) -> None:
         """Send all that was written by now. What an error interrupts goes with the next call."""
+        if not self._written:
+            return
         with self._sending:
             self._empty_outbox()
             self._fill_outbox()

@@ -114,6 +114,9 @@ class Slots:
 
     def _log_end(self, held: _Held, outcome: Outcome, seconds: float, verdict: str) -> None:
         attempt, status = held.attempt, outcome.status
+        logger = successes if (status, verdict) == ("succeeded", "recorded") else log
+        if not logger.isEnabledFor(logging.INFO):
+            return
         about = {
             "workflow": held.workflow,
             "run_id": attempt.run,
@@ -124,7 +127,6 @@ class Slots:
             "duration_ms": round(seconds * 1000),
             "report": verdict,
         }
-        logger = successes if (status, verdict) == ("succeeded", "recorded") else log
         cause = f": {outcome.error}" if outcome.error else ""
         logger.info("Attempt %s %s%s (report %s)", attempt, status, cause, verdict, extra=about)
 

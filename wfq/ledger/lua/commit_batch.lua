@@ -25,7 +25,7 @@ local operations = { alert = raise_alert, answer = answer_parent }
 
 function operations.save(run, ...) call('HSET', P .. 'run:' .. run, ...) end
 
-function operations.record(run, entry) call('RPUSH', P .. 'history:' .. run, entry) end
+function operations.record(run, ...) call('RPUSH', P .. 'history:' .. run, ...) end
 
 function operations.set_timer(run, timer, at)
   call('ZADD', P .. 'timers:' .. partition, at, 'run:' .. run .. ':' .. timer)

@@ -43,9 +43,7 @@ def has_files(job: Job) -> bool:
     step = job.step
     if isinstance(step.work, Action) and step.work.built_in and step.work.name != "A_READ_FILE":
         return False  # It would send or print a path that soon goes.
-    return step.work.kind in KINDS_WITH_FILES and (
-        _SIGN in job.input or names_files(step.output_schema) or names_files(step.input_schema)
-    )
+    return step.work.kind in KINDS_WITH_FILES and (step.declares_files or _SIGN in job.input)
 
 
 def run_with_files(job: Job, cancel: Cancel, tail: Tail, run: Callable[[Job], Outcome]) -> Outcome:
