@@ -22,8 +22,10 @@ def get(flower_url, path, login=True, method="GET"):
 
 
 def test_flower_shows_workers_and_tasks_and_no_values(offline):
-    steps = {"echo": shell("cat"), "fail": shell("cat >&2; exit 3", needs=["echo"])}
-    offline.define("team/w", steps)
+    """There are more steps than slots, so most come to a slot that has stayed."""
+    echoes = {f"echo{number}": shell("cat") for number in range(40)}
+    fail = shell("cat >&2; exit 3", needs=[*echoes], **{"with": {"$ref": "input"}})
+    offline.define("team/w", echoes | {"fail": fail}, concurrency=16)
     up, ready = offline.up("--workers", "2", "--no-web")
     flower = ready["flower_url"]
     offline.json("run", "team/w", "--input", '{"planted": "planted"}', exits=1)
@@ -31,9 +33,11 @@ def test_flower_shows_workers_and_tasks_and_no_values(offline):
     def tasks():
         return {t["name"]: t["state"] for t in json.loads(get(flower, "/api/tasks")).values()}
 
-    wait_until(lambda: tasks() == {"team/w/echo": "SUCCESS", "team/w/fail": "FAILURE"})
+    states = {f"team/w/{name}": "SUCCESS" for name in echoes} | {"team/w/fail": "FAILURE"}
+    wait_until(lambda: tasks() == states)
+    assert offline.keys("seat:*")
     wait_until(lambda: len(json.loads(get(flower, "/api/workers"))) == 2)
-    [task, _] = json.loads(get(flower, "/api/tasks"))
+    *_, task = json.loads(get(flower, "/api/tasks"))
     pages = ("/api/tasks", "/api/workers?refresh=1", f"/task/{task}", "/workers", "/broker")
     shown = "".join(get(flower, page) for page in pages)
     assert "planted" not in shown

@@ -35,7 +35,7 @@ if patience == 0 then return answer('leaving') end
 local stale = 0
 for _, queue in ipairs(queues) do
   for hint in function() return call('RPOP', P .. 'queue:' .. queue) or nil end do
-    taken = take(string.match(hint, '"delivery_tag":"([^"]+)"'))
+    taken = take(string.match(hint, '"delivery_tag": ?"([^"]+)"'))
     if taken then return taken end
     stale = stale + 1
     if stale == MOST_STALE_HINTS then return answer('leaving') end
