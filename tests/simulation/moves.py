@@ -142,9 +142,9 @@ def stop(world, run_id):
 @move(0.05, lambda world: [run.id for run in world.live()])
 def break_off(world, run_id):
     run = world.runs[run_id]
-    run.broken_off = True
-    plan = world.chance.choice([run.plan, None])
-    world.commit(Turn(run, None, False, rules.break_off(plan, run.state, "a fault", world.now)))
+    run.broken_off, run.planless = True, world.chance.choice([False, True])
+    change = rules.break_off(None if run.planless else run.plan, run.state, "a fault", world.now)
+    world.commit(Turn(run, TimerFired(run_id, "any"), False, change))
 
 
 def _success(world, attempt):

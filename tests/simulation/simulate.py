@@ -5,6 +5,7 @@ from dataclasses import fields
 from tests.simulation import retrying  # noqa: F401
 from tests.simulation.moves import MOVES
 from tests.simulation.promises import PROMISES
+from tests.simulation.replaying import REPLAYS
 from tests.simulation.world import World
 
 _MOST_MOVES = 5000
@@ -32,7 +33,7 @@ def _play(world):
     weights = [m.weight * (1 if m.owed else chance.choice([0, 0.3, 1, 1, 1, 8])) for m in MOVES]
     for _ in range(_MOST_MOVES):
         if not any(move.subjects(world) for move in MOVES if move.owed):
-            return _keep(no_run_is_stuck, world)
+            return _look_back(world)
         subjects = None
         while not subjects:
             [move] = chance.choices(MOVES, weights)
@@ -43,6 +44,14 @@ def _play(world):
         world.story.append((move.make.__name__, subject))
         move.make(world, subject)
     raise AssertionError(f"it had not come to rest after {_MOST_MOVES} moves")
+
+
+def _look_back(world):
+    _keep(no_run_is_stuck, world)
+    for run in world.runs.values():
+        stored = world.stored(run.id).state
+        for promise in () if run.planless else REPLAYS:
+            _keep(promise, run, stored)
 
 
 def no_run_is_stuck(world):

@@ -16,6 +16,8 @@ from wfq.engine import (
     graph,
     joins,
     legacy,
+    playback,
+    replay,
     resuming,
     rules,
     starting,
@@ -93,6 +95,10 @@ def forget_a_childs_work(sound, *arguments):
     return replace(found, run=replace(found.run, carried={}))
 
 
+def forget_an_approval(sound, entry, run):
+    return sound(entry | {"details": entry.get("details", {}) | {"approved": False}}, run)
+
+
 def ignore(detail):
     return lambda sound, turn, event: sound(turn, replace(event, **detail))
 
@@ -116,6 +122,8 @@ BROKEN_RULES = [
     ("a_step_and_its_input_have_one_idempotency_key", starting, "idempotency_key", key_by_run),
     ("a_finished_step_is_not_run_again", legacy, "legacy_of", forget_outputs),
     ("an_unknown_outcome_waits_for_a_person", legacy, "legacy_of", forget_unknown_outcomes),
+    ("its_history_rebuilds_a_run", replay, "event_of", forget_an_approval),
+    ("a_run_is_the_same_under_its_own_definition", playback, "event_of", forget_an_approval),
 ]
 
 

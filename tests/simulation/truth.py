@@ -60,6 +60,8 @@ class Run:
     alerts: list = field(default_factory=list)
     cut_short: str | None = None  # "stopped" or "timed_out", whichever the engine heard first
     broken_off: bool = False
+    planless: bool = False  # it was broken off because its bundle could not be read
+    history: list = field(default_factory=list)
     waiter: Attempt | None = None  # in a child, its parent's
     # What the runs before it leave, once a person has decided:
     inherited: dict = field(default_factory=dict)  # each finished step's `Done`

@@ -17,6 +17,7 @@ from wfq.engine.resuming import Records
 from wfq.ledger import records
 from wfq.model.effects import Alert, Cancel, Change, ClearTimer, Dispatch, Finish, SetTimer
 from wfq.model.events import Admitted, AttemptEnded, Event, StopRequested, TimerFired
+from wfq.model.history import entry_of
 from wfq.model.runs import DEADLINE, Origin, RunState
 from wfq.model.stored_runs import LateReport, StoredRun
 from wfq.model.values import dump
@@ -27,7 +28,7 @@ class Turn:
     """One event, and what the engine made of it. Promises see it before it is committed."""
 
     run: Run
-    event: Event | None  # None if the run is broken off
+    event: Event
     repeated: bool
     change: Change
 
@@ -108,6 +109,8 @@ class World:
         run, change = turn.run, turn.change
         self.story += [f"      {_told(effect)}" for effect in change.effects]
         self._judge(self, turn)
+        if not (run.lines or (turn.repeated and isinstance(turn.event, AttemptEnded))):
+            run.history.append(json.loads(dump(entry_of(run.state, turn.event, change, self.now))))
         change.apply_to(run.state)
         run.stored["progress"] = records.encode(change.progress)
         run.stored |= {records.STEP + n: records.encode(s) for n, s in change.steps.items()}

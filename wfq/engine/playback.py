@@ -28,7 +28,10 @@ def play(old: Plan, plan: Plan, stored: RunState, history: Sequence[Entry]) -> R
             if event == TimerFired(stored.id, DEADLINE):
                 continue
         player.now = max(player.now, entry["at"])
-        if isinstance(event, AttemptEnded):
+        if cause := entry.get("broke_off"):  # Like a stop, it was not the definition's doing.
+            cause = cause.removeprefix(rules.BROKEN_OFF)
+            rules.break_off(plan, player.run, cause, player.now).apply_to(player.run)
+        elif isinstance(event, AttemptEnded):
             player.answer(_under_timeout(event, old, plan))
         elif event is not None:
             player.take(event)
