@@ -11,31 +11,34 @@ PAY = {"uses": "A_PAY", "needs": ["ask"]}  # Only its manifest says that it pays
 AGENT = {"kind": "agent", "lane": "sol", "prompt": "Pay.", "tools": ["A_PAY"], "needs": ["ask"]}
 CHILD = {"ask": ASK, "pay": PAY}
 NEVER = {"when": {"ref": "input", "equals": "never"}}
-TOLERATED = {"on_error": "continue"}
+CONTINUES = {"on_error": "continue"}
+TOLERATED = {"on_error": "tolerate"}
+EXPIRES = ASK | TOLERATED | {"max_wait": "20ms"}
+BOTH = PAY | {"needs": ["ask", "other"]}
+FAILS = ASK | {"with": {"$ref": "input.absent"}}
+NAP = {"kind": "wait", "duration": "1ms"}
 DECLINED = "money effect is not approved: step ask was declined"
 LANE = '[lanes.sol]\nurl = "http://127.0.0.1:9/v1"\nmodel = "none"\n'
+
+
+def until(iteration, rework):
+    when = {"ref": "loop.iteration", "gte": iteration}
+    return {"exit": {"when": when, "rework": rework, "max_iterations": 3}}
+
 
 # The steps, the answers that are given in turn, and the error that the run ends with.
 PATHS = {
     "a decline": (CHILD, ["decline"], DECLINED),
     "a skipped question": ({"ask": ASK | NEVER, "pay": PAY}, [], None),
     "one of two skipped": (
-        {"ask": ASK, "other": ASK | NEVER, "pay": PAY | {"needs": ["ask", "other"]}},
+        {"ask": ASK, "other": ASK | NEVER, "pay": BOTH},
         ["approve"],
         None,
     ),
-    "a tolerated expiry": (
-        {"ask": ASK | TOLERATED | {"max_wait": "20ms"}, "pay": PAY},
-        [],
-        "max_wait",
-    ),
-    "a tolerated failure to ask": (
-        {"ask": ASK | TOLERATED | {"with": {"$ref": "input.absent"}}, "pay": PAY},
-        [],
-        "Step ask failed",
-    ),
-    "a tolerated refusal": (
-        {"ask": ASK, "pay": PAY | TOLERATED, "again": PAY},
+    "an expiry": ({"ask": EXPIRES | CONTINUES, "pay": PAY}, [], "max_wait"),
+    "a failure to ask": ({"ask": FAILS | CONTINUES, "pay": PAY}, [], "Step ask failed"),
+    "a second try": (
+        {"ask": ASK, "pay": PAY | CONTINUES, "again": PAY},
         ["decline"],
         DECLINED,
     ),
@@ -58,6 +61,59 @@ PATHS = {
         },
         ["approve"],
         "step each had no items to approve",
+    ),
+    "a default for a tolerated expiry": (
+        {
+            "ask": EXPIRES,
+            "pay": PAY | {"with": {"$ref": "steps.ask.output", "default": {"approved": True}}},
+        },
+        [],
+        "not approved: step ask failed",
+    ),
+    "a status that a decline has too": (
+        {"ask": ASK, "pay": PAY | {"when": {"ref": "steps.ask.status", "equals": "succeeded"}}},
+        ["decline"],
+        DECLINED,
+    ),
+    "a wait that joins in a person's place": (
+        {"ask": ASK | NEVER, "other": NAP, "pay": BOTH | {"join": "any"}},
+        [],
+        "nobody was asked",
+    ),
+    "an item that its when left out": (
+        {"ask": ASK | {"for_each": [1, 2], "when": {"ref": "item", "gt": 1}}, "pay": PAY},
+        ["approve"],
+        "not approved for every item",
+    ),
+    "items after a decline": (
+        {"ask": ASK, "pay": PAY | {"for_each": [{}], "join": "always"}},
+        ["decline"],
+        DECLINED,
+    ),
+    "a child for each item": (
+        {"call": call("child", for_each=[1, 2], max_parallel=1, **CONTINUES)},
+        ["decline", "decline"],
+        DECLINED,
+    ),
+    "an approval of an earlier iteration": (
+        {"ask": ASK | until(2, "ask"), "pay": PAY},
+        ["approve", "decline"],
+        DECLINED,
+    ),
+    "an approval that a tolerated cap ended": (
+        {"ask": ASK | TOLERATED | until(9, "ask"), "pay": PAY},
+        ["approve"] * 3,
+        "not approved: step ask failed",
+    ),
+    "an outer loop's approval in an inner loop": (
+        {
+            "ask": ASK,
+            "other": ASK | NEVER | {"needs": ["ask"]},
+            "pay": BOTH | {"join": "any"} | until(1, "other"),
+            "end": NAP | {"needs": ["pay"]} | until(1, "ask"),
+        },
+        ["approve"],
+        "nobody was asked in this iteration",
     ),
 }
 

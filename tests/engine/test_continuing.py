@@ -220,3 +220,57 @@ def test_an_approval_does_not_stand_for_a_changed_undo():
     old.end("hold", "failed")
     assert retried(old).out == ["hold"]
     assert retried(old, {"hold.undo": {"mapping": 1000}}).out == ["review"]
+
+
+def instalments():
+    """What `plan` gives is paid in the next iteration. The second payment has failed."""
+    amount = {"$ref": "loop.previous", "default": 10}
+    again = Exit(Condition("steps.plan.output", 0), "review", 3)
+    run = Driver(human("review"), pay("review", mapping=amount), step("plan", "pay", exit=again))
+    run.end("review@1", **YES)
+    run.end("pay@1")
+    run.end("plan@1", output=10)
+    run.end("review@2", **YES)
+    run.end("pay@2", "failed")
+    return run
+
+
+def test_an_approval_stands_in_the_iteration_that_a_plain_retry_goes_on_in():
+    assert retried(instalments()).inputs == {"pay@2": 10}
+
+
+@pytest.mark.parametrize("decisions", [{"assume": {"plan@1": 999}}, {"rerun": ["plan"]}])
+def test_an_approval_lapses_when_the_iteration_before_may_give_something_else(decisions):
+    run = retried(instalments(), **decisions)
+    while asked := [name for name in run.out if name != "review@2"]:
+        assert asked != ["pay@2"]
+        run.end(asked[0], **(YES if asked == ["review@1"] else {"output": 999}))
+    assert run.out == ["review@2"]
+
+
+@pytest.mark.parametrize("name", ["review", "review@1", "review@1.0"])
+def test_no_item_or_iteration_of_a_human_step_can_be_assumed(name):
+    again = Exit(Condition("steps.pay.output", True), "review", 2)
+    run = Driver(human("review", for_each=FanOut([1])), pay("review", exit=again))
+    run.end("review@1.0", **NO)
+    with pytest.raises(Refused, match="a person's to decide"):
+        retried(run, assume={name: [YES["output"]]})
+
+
+def test_a_retry_asks_again_only_about_the_item_that_was_declined():
+    run = Driver(human("review", for_each=FanOut([1, 2]), mapping=ref("item")), pay("review"))
+    run.end("review.0", **YES)
+    run.end("review.1", **NO)
+    run = retried(run)
+    assert run.out == ["review.1"]
+    run.end("review.1", **NO)
+    assert run.started == ["review"]
+
+
+def test_a_payment_that_was_undone_is_approved_again():
+    run = Driver(human("review"), pay("review"), pay("pay", name="pay.undo"), step("ship", "pay"))
+    run.end("review", **YES)
+    run.end("pay")
+    run.end("ship", "failed")
+    run.end("pay.undo")
+    assert retried(run).out == ["review"]

@@ -104,3 +104,17 @@ def test_an_undo_needs_the_approval_at_its_steps_place(answer, refunds):
     run.end("a")
     run.end("b", "failed")
     assert ("a.undo" in run.started, "undo_failed" in run.alerts) == (refunds, not refunds)
+
+
+@pytest.mark.parametrize(("answers", "undone"), [((NO, YES), "hold@2"), ((YES, NO), "hold@1")])
+def test_an_undo_needs_the_approval_of_its_own_iteration(answers, undone):
+    twice = Exit(Condition("loop.iteration", 2), "review", 2)
+    holding = step("hold", "review", exit=twice)
+    run = Driver(human("review"), holding, pay("hold", name="hold.undo"), step("ship", "hold"))
+    for number, answer in enumerate(answers, 1):
+        run.end(f"review@{number}", **answer)
+        run.end(f"hold@{number}")
+    run.end("ship", "failed")
+    run.end(f"{undone}.undo")
+    assert [name for name in run.inputs if name.endswith(".undo")] == [f"{undone}.undo"]
+    assert run.line["undo"] == "failed"

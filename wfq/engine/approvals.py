@@ -25,8 +25,9 @@ def drop_answers(
     approved = dict.fromkeys(step_of(name) for name in answered if carried[name].approved)
     # More items or iterations may follow those that are done, so only a plain step is ever done.
     done = {name for name, each in carried.items() if name in plan.steps and each.error is None}
-    lapsed = _lapsed(old, plan, approved, done, altered)
     last = last_iterations(run)
+    reworked = {name for name, iteration in last.items() if iteration > 1}
+    lapsed = _lapsed(old, plan, approved, done, altered, reworked)
     capped = {name for name in answered if carried[name].capped}
     for name in answered:
         sent_back = is_past(name, last) or whole_of(name) in capped
@@ -36,7 +37,12 @@ def drop_answers(
 
 
 def _lapsed(
-    old: Plan, new: Plan, approved: Collection[str], done: Collection[str], altered: Collection[str]
+    old: Plan,
+    new: Plan,
+    approved: Collection[str],
+    done: Collection[str],
+    altered: Collection[str],
+    reworked: Collection[str],
 ) -> dict[str, str]:
     """Why each of the `approved` steps that must be asked again must be.
 
@@ -51,7 +57,7 @@ def _lapsed(
     reasons: dict[str, str] = {}
     while True:
         # A person who is asked again may answer otherwise, which is a change to other approvers.
-        reached = _after(new, sorted(changes | reasons.keys()))
+        reached = _after(new, sorted(changes | reasons.keys()), reworked)
         found = {
             name: _reason(min(hit), reached)
             for name, gated in gates.items()
@@ -68,14 +74,19 @@ def _reason(gated: str, reached: Mapping[str, str]) -> str:
     return f"{gated} follows {reached[gated]}, which may now give something else"
 
 
-def _after(plan: Plan, starts: Iterable[str]) -> dict[str, str]:
-    """These steps and all that follow them, each with one of these that leads to it."""
+def _after(plan: Plan, starts: Iterable[str], reworked: Collection[str] = ()) -> dict[str, str]:
+    """These steps and all that follow them, each with one of these that leads to it.
+
+    A step that has been `reworked` follows the one that sent the work back, and may read it.
+    """
     reached = {name: name for name in starts}
     frontier = list(reached)
     while frontier:
         name = frontier.pop()
         undo = filter(None, [plan.steps.get(name + UNDO)])
-        for step in (*plan.dependants.get(name, ()), *undo):
+        exit = plan.steps[name].exit
+        back = [plan.steps[exit.rework]] if exit and exit.rework in reworked else []
+        for step in (*plan.dependants.get(name, ()), *undo, *back):
             if step.id not in reached:
                 reached[step.id] = reached[name]
                 frontier.append(step.id)
