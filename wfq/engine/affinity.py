@@ -74,10 +74,5 @@ def _was_unwanted(state: StepState | None) -> bool:
 
 
 def _before(plan: Plan, step: Step) -> set[str]:
-    found = {name for loop in plan.loops.values() if step.id in loop for name in loop}
-    frontier = [step.id, *found]
-    while frontier:
-        new = set(plan.steps[frontier.pop()].needs) - found
-        found |= new
-        frontier += new
-    return found
+    beside = {name for loop in plan.loops.values() if step.id in loop for name in loop}
+    return beside | plan.ancestors_of([step.id, *beside])

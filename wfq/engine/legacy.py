@@ -67,13 +67,7 @@ def failures_acted_on(plan: Plan, run: RunState, known: Collection[str]) -> dict
         return {}
     last = last_iterations(run)
     finished = {step_of(name) for name in known if not is_past(name, last)} & plan.steps.keys()
-    above = {need for name in finished for need in plan.steps[name].needs}
-    frontier = list(above)
-    while frontier:
-        new = set(plan.steps[frontier.pop()].needs) - above
-        above |= new
-        frontier += new
-    found = {}
+    above, found = plan.ancestors_of(finished), {}
     for name, state in tolerated.items():
         if not (is_past(name, last) or state.step in above):
             continue

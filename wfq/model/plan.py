@@ -218,14 +218,18 @@ class Plan:
         fits = bool(name.iteration) == (step.id in self.loop_of)
         return step if fits and (name.item is None or step.for_each) else None
 
+    def ancestors_of(self, steps: Iterable[str]) -> set[str]:
+        needs = (need for name in steps for need in self.steps[name].needs)
+        return _reached(needs, lambda name: self.steps[name].needs)
+
     def _between(self, first: str, last: str) -> list[str]:
-        after = _reached(first, lambda name: (step.id for step in self.dependants[name]))
-        within = _reached(last, lambda name: (n for n in self.steps[name].needs if n in after))
+        after = _reached([first], lambda name: (step.id for step in self.dependants[name]))
+        within = _reached([last], lambda name: (n for n in self.steps[name].needs if n in after))
         return [name for name in self.graph if name in within]
 
 
-def _reached(start: str, neighbours: Callable[[str], Iterable[str]]) -> set[str]:
-    found, frontier = {start}, [start]
+def _reached(starts: Iterable[str], neighbours: Callable[[str], Iterable[str]]) -> set[str]:
+    frontier = list(found := set(starts))
     while frontier:
         new = set(neighbours(frontier.pop())) - found
         found |= new
