@@ -35,7 +35,7 @@ _LIVE = (
 )
 _TALLIES = ("crowds", "limit-lines")  # each is one key
 _DRAINED = ("inbox", "messages")
-_KEPT_A_WHILE = ("run", "history", "log", "done")
+_KEPT_A_WHILE = ("run", "history", "log", "done", "seat", "idle")
 
 
 def come_to_rest(rig: Rig, evidence: Evidence, patience: float) -> None:

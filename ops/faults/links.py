@@ -19,7 +19,7 @@ Span = list[float]  # from and until, by the wall clock
 class _Connection:
     near: socket.socket
     far: socket.socket
-    script: bytes = b""  # the last request, if it was one
+    script: bytes = b""  # the last request, if it had one
     dead: list[Span] | None = None  # once half-open: where to note that it was written to
     swallowing: Span | None = None
     delayed: deque[tuple[float, socket.socket, bytes]] = field(default_factory=deque)
@@ -125,7 +125,7 @@ class Link:
                 connection.dead.append(connection.swallowing)
             return
         if outward:
-            connection.script = data if b"EVAL" in data[:24] else b""
+            connection.script = data if b"\r\nEVAL" in data else b""
         elif connection.script and self.loses_reply():
             self._drop(connection)
             return

@@ -22,7 +22,7 @@ PATCHES = {
         "ledger/lua/shared/claiming.lua",
         "attempt.state == 'pending'",
         "(attempt.state == 'pending' or attempt.held)",
-        ("double-hints",),
+        ("double-hints", "double-handoffs"),
     ),
     # A coordinator can commit to a partition that has moved on without it.
     "fence": Patch(

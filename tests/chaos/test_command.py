@@ -38,7 +38,8 @@ def test_the_guarantees_hold_through_every_kind_of_fault(chaos, tmp_path):
     built = ("items", "undos", "limited_steps", "waits_ended", "increments", "runs_replayed")
     assert all(reply["totals"][each] for each in built)
     # One that found no message or reply to act on is not counted.
-    assert KINDS.keys() - reply["faults"].keys() <= {"lose-replies", "drop-hints", "double-hints"}
+    missed = KINDS.keys() - reply["faults"].keys()
+    assert all(each.endswith(("-replies", "-hints", "-handoffs")) for each in missed)
     assert not list(tmp_path.iterdir())
 
 

@@ -8,6 +8,7 @@ import sys
 import time
 from urllib.parse import urlsplit
 
+import hiredis
 import pytest
 
 from ops.faults.clocks import Clocks
@@ -51,11 +52,18 @@ def test_a_script_whose_reply_is_lost_has_run_and_is_sent_again(link, store):
     assert store.call("EVAL", "return redis.call('INCR', KEYS[1])", 1, store.key("count")) == 2
 
 
+def test_a_script_that_follows_a_wait_loses_its_reply_too(link, store):
+    link.loses_reply = lambda: True
+    wait = ("BLPOP", store.key("bell"), 0.01)
+    with pytest.raises(FleetUnavailable), store.one_connection(wait) as send:
+        send("EVAL", "return 1", 0)
+
+
 def test_a_script_whose_reply_is_withheld_leaves_its_caller_waiting(fleet, link):
     key, seen = f"{fleet.prefix}:tally".encode(), []
     link.withholds_reply = lambda script: seen.append(script) or key in script
     with socket.create_connection(("127.0.0.1", urlsplit(link.url).port)) as connection:
-        connection.sendall(b'EVAL "return 1" 1 %s\r\n' % key)
+        connection.sendall(hiredis.pack_command(("EVAL", "return 1", 1, key)))
         wait_until(lambda: seen)
         connection.settimeout(0.1)
         with pytest.raises(TimeoutError):
