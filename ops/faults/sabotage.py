@@ -31,6 +31,13 @@ PATCHES = {
         "false",
         ("freeze-coordinator",),
     ),
+    # A slot that asks again, having had no reply, is not told what it claimed.
+    "seat": Patch(
+        "ledger/lua/take_attempt.lua",
+        "noted_id ~= '' and noted_id or stand_up(seat, queues)",
+        "(stand_up(seat, queues))",
+        ("lose-replies",),
+    ),
 }
 
 
