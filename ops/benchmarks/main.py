@@ -2,7 +2,10 @@
 
 import argparse
 import os
-from collections.abc import Callable, Collection, Iterator
+import signal
+import sys
+import time
+from collections.abc import Callable, Collection, Iterator, Sequence
 from pathlib import Path
 
 from ops.benchmarks.peers import alone, report
@@ -17,16 +20,17 @@ _WORKLOADS = (*WORKLOADS, "commands", *alone.HEADINGS)
 _MORE = f"Peers are installed in .peers/, or in the folder that {VARIABLE} names."
 
 
-def main() -> int:
-    args = _parser().parse_args()
+def main(argv: Sequence[str] | None = None) -> int:
+    args = _parser().parse_args(argv)
     packages = [package for name in args.peers for package in PEERS[name].needs]
     for package in [*packages, *(["matplotlib"] if args.write else [])]:
         installed(package)  # before anything is timed
     setting = report.setting(packages)
     print(setting, end="\n\n", flush=True)
-    tables = []
+    tables, began = [], time.monotonic()
     for table in _measure(args):
         print(table.text(), flush=True)
+        print(f"({time.monotonic() - began:.0f} s so far)\n", file=sys.stderr)
         tables.append(table)
     if args.write:
         report.write(args.write, setting, tables)
@@ -43,7 +47,7 @@ def _measure(args: argparse.Namespace) -> Iterator[report.Table]:
     if heading := [
         h for name, own in alone.HEADINGS.items() if name in args.workloads for h in own
     ]:
-        starts = [lambda rig, _: start_wfq(rig, [1]), *(p.start for p in peers if p.by_itself)]
+        starts = [lambda rig, _: start_wfq(rig, [1]), *filter(None, (p.by_itself for p in peers))]
         rows = [alone.by_itself(start, args) for start in starts]
         yield report.Table("Each by itself", ("", *heading), rows)
 
@@ -55,12 +59,15 @@ def _parser() -> argparse.ArgumentParser:
         add(flag, type=_some_of(names), default=list(names), metavar="A,B", help=", ".join(names))
     add("--rounds", type=_count, metavar="N", help="of each workload (2 to 5, by the peer)")
     add("--brief", action="store_true", help="small counts, only to see that everything runs")
-    add("--recovery-seconds", type=_count, metavar="N", default=30, help="how long to wait (30)")
+    add("--recovery-seconds", type=_count, metavar="N", default=90, help="how long to wait (90)")
     add("--write", type=_folder, metavar="FOLDER", help="write peers.md and peers.svg there")
     add("--celery-pool", choices=("solo", "prefork", "threads"), default="prefork")
-    add("--celery-workers", type=_count, metavar="N", default=1)
-    add("--celery-concurrency", type=_count, metavar="N", default=os.cpu_count())
-    add("--celery-prefetch", type=_count, metavar="N", default=4)
+    for flag, default, meaning in (
+        ("--celery-workers", 1, "how many"),
+        ("--celery-concurrency", os.cpu_count(), "of each worker"),
+        ("--celery-prefetch", 128, "the multiplier"),
+    ):
+        add(flag, type=_count, metavar="N", default=default, help=f"{meaning} ({default})")
     return parser
 
 
@@ -87,4 +94,10 @@ def _folder(text: str) -> Path:
 
 
 if __name__ == "__main__":
-    raise SystemExit(main())
+    for number in (signal.SIGTERM, signal.SIGHUP):
+        signal.signal(number, signal.default_int_handler)
+    try:
+        raise SystemExit(main())
+    except KeyboardInterrupt:
+        print("Interrupted.", file=sys.stderr)
+        raise SystemExit(130) from None

@@ -26,10 +26,9 @@ def by_itself(start: Callable[[Rig, Namespace], Side], args: Namespace) -> list[
     """Its name, and a figure for each of the headings that were asked for."""
     began = time.perf_counter()
     with rigged() as rig:
-        with_redis = time.perf_counter()
         side = start(rig, args)
         side.time(ONE_STEP)
-        cold = time.perf_counter() - (began if rig.server in side.stores else with_redis)
+        cold = time.perf_counter() - (began if rig.server in side.stores else side.began)
         row = [side.name]
         if "cold" in args.workloads:
             row.append(f"{significant(cold)} s")

@@ -6,6 +6,7 @@ import shutil
 import stat
 import subprocess
 import tempfile
+import time
 from argparse import Namespace
 from pathlib import Path
 
@@ -33,6 +34,7 @@ def _start_postgres(side: Side) -> str:
             shutil.chown(path, "nobody")
         if not all(path.stat().st_mode & stat.S_IXOTH for path in programs.parents):
             programs = shutil.copytree(programs.parent, folder / "copy", symlinks=True) / "bin"
+            side.began = time.perf_counter()
 
     data = ("-D", str(folder / "data"))
     login = ("-U", "bench", "--auth=scram-sha-256", f"--pwfile={folder / 'password'}")

@@ -7,7 +7,7 @@ that is not being timed is frozen, so its polling takes no CPU from the other.
 import statistics
 import time
 from argparse import Namespace
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from typing import NamedTuple
 
 from ops.benchmarks.peers.programs.trials import Trial
@@ -15,9 +15,12 @@ from ops.benchmarks.peers.roster import Peer
 from ops.benchmarks.peers.side import Side
 from ops.benchmarks.peers.wfq_side import start_wfq
 from ops.benchmarks.peers.workloads import LENGTHS, ONE_STEP, WORKLOADS, milliseconds, p50, p99
-from ops.benchmarks.rig import rigged
+from ops.benchmarks.rig import cpu_seconds, rigged
+from wfq.local.parts import Part
 
-_THAW_SECONDS = 0.2
+_GLANCE_SECONDS = 0.2
+_MOST_GLANCES = 50
+_RESTING_CORES = 0.5  # DBOS's polling alone takes a good part of this.
 
 
 class Comparison(NamedTuple):
@@ -47,18 +50,26 @@ def duel(peer: Peer, args: Namespace) -> Iterator[Comparison]:
             for _ in range(args.rounds or peer.rounds):
                 ours.append(_turn(wfq, other, trial))
                 theirs.append(_turn(other, wfq, trial))
-            yield from _compare(name, trial, ours, theirs, peer.targets.get(name))
+            yield from compare(name, trial, ours, theirs, peer.targets.get(name))
 
 
 def _turn(side: Side, other: Side, trial: Trial) -> list[float]:
     with other.frozen():
-        # Timers that fell due while it was frozen, and leases that lapsed, are not its usual cost.
-        time.sleep(_THAW_SECONDS)
+        # What is left of the last turn, and what fell due while it was frozen, is not this one's.
+        _rest([*side.parts, *(store for store in other.stores if store not in side.stores)])
         side.time(ONE_STEP._replace(repeats=2))
         return side.time(trial)
 
 
-def _compare(
+def _rest(parts: Sequence[Part]) -> None:
+    for _ in range(_MOST_GLANCES):
+        before = cpu_seconds(*parts)
+        time.sleep(_GLANCE_SECONDS)
+        if cpu_seconds(*parts) - before < _RESTING_CORES * _GLANCE_SECONDS:
+            return
+
+
+def compare(
     name: str,
     trial: Trial,
     ours: list[list[float]],
@@ -73,5 +84,5 @@ def _compare(
     yield Comparison(middle, own, peer, statistics.median(speeds), speeds, target)
     if workload.tail:
         tails = [p99([each for times in rounds for each in times]) for rounds in (ours, theirs)]
-        title += f", p99 of {len(ours) * trial.repeats}"
+        title += f", p99 of {sum(map(len, ours))}"
         yield Comparison(title, *map(milliseconds, tails), tails[1] / tails[0])

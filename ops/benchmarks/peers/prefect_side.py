@@ -1,4 +1,4 @@
-"""Prefect's side: its server on SQLite, and one process that serves a deployment."""
+"""Prefect's side: its server on SQLite, and for recovery a process that serves a deployment."""
 
 from argparse import Namespace
 from urllib.request import ProxyHandler, build_opener
@@ -18,10 +18,11 @@ _SETTINGS = {
     "PREFECT_LOGGING_LEVEL": "ERROR",
     "PREFECT_LOGGING_TO_API_ENABLED": "false",
     "PREFECT_RUNNER_POLL_FREQUENCY": "1",
+    "PREFECT_FLOWS_HEARTBEAT_FREQUENCY": "30",  # the least that it takes
 }
 
 
-def start_prefect(rig: Rig, args: Namespace) -> Side:
+def start_prefect(rig: Rig, args: Namespace, worker: bool = False) -> Side:
     port = str(free_port())
     api = f"http://{LOOPBACK}:{port}/api"
     env = _SETTINGS | {"PREFECT_HOME": str(rig.folder / "prefect"), "PREFECT_API_URL": api}
@@ -34,7 +35,9 @@ def start_prefect(rig: Rig, args: Namespace) -> Side:
     server = ("-m", "prefect", "server", "start", "--host", LOOPBACK, "--port", port)
     side.services.append(side.spawn(side.python, *server))
     side.until("server", lambda: answers("/health"))
-    side.workers.append(side.program("on_prefect", "worker"))
+    if worker:
+        side.workers.append(side.program("on_prefect", "worker"))
     side.connect("on_prefect")
-    side.until("deployment", lambda: answers("/deployments/name/hang/bench"))
+    if worker:
+        side.until("deployment", lambda: answers("/deployments/name/hang/bench"))
     return side

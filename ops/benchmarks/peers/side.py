@@ -5,6 +5,7 @@ import os
 import signal
 import socket
 import sys
+import time
 from collections.abc import Callable, Iterator, Sequence
 from dataclasses import dataclass, field
 from multiprocessing.connection import Client, Connection
@@ -15,6 +16,7 @@ import psutil
 from ops.benchmarks.peers.programs.trials import PATIENCE_SECONDS, Trial
 from ops.benchmarks.rig import Rig, family
 from wfq.local.parts import Part
+from wfq.steps.termination import terminate
 
 ROOT = Path(__file__).resolve().parents[3]
 PROGRAMS = "ops.benchmarks.peers.programs"
@@ -30,12 +32,21 @@ class Side:
     stores: list[Part] = field(default_factory=list)  # They do not poll, so are never frozen.
     services: list[Part] = field(default_factory=list)
     workers: list[Part] = field(default_factory=list)
+    began: float = field(default_factory=time.perf_counter)  # for its cold start
     _client: Part = field(init=False)
     _line: Connection = field(init=False)
 
+    @property
+    def parts(self) -> list[Part]:
+        client = [self._client] if hasattr(self, "_client") else []
+        return [*self.stores, *self.services, *self.workers, *client]
+
     def spawn(self, *argv: str | Path) -> Part:
         env = self.env | {"PYTHONPATH": str(ROOT)}
-        return self.rig.spawn(self.name, [str(word) for word in argv], env)
+        part = self.rig.spawn(self.name, [str(word) for word in argv], env)
+        # A peer that is asked to end may wait for its steps, or leave its children behind.
+        self.rig.stack.callback(lambda: terminate([part.process.pid]))
+        return part
 
     def program(self, module: str, *words: str) -> Part:
         return self.spawn(self.python, "-m", f"{PROGRAMS}.{module}", *words)
@@ -47,7 +58,7 @@ class Side:
         self._client = self.program(module, *words)
 
         def connected() -> bool:
-            self._line = Client(address)
+            self._line = self.rig.stack.enter_context(Client(address))
             return True
 
         self.until("client", connected)
@@ -69,6 +80,7 @@ class Side:
         return times
 
     def send(self, trial: Trial) -> None:
+        self._check_alive()
         self._line.send(trial)
 
     def answer(self, seconds: int) -> list[float] | None:
@@ -76,7 +88,7 @@ class Side:
             if self._line.poll(1):
                 try:
                     return list(self._line.recv())
-                except EOFError:
+                except (EOFError, ConnectionError):
                     self.rig.give_up(f"{self.name}'s client failed.")
             self._check_alive()
         return None
@@ -100,8 +112,7 @@ class Side:
             _signal(parts, signal.SIGCONT)
 
     def _check_alive(self) -> None:
-        client = [self._client] if hasattr(self, "_client") else []
-        for part in (*self.stores, *self.services, *self.workers, *client):
+        for part in self.parts:
             if not part.running:
                 self.rig.give_up(f"A process of {self.name} ended: {' '.join(part.argv)}")
 

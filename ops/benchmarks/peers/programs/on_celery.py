@@ -11,7 +11,12 @@ from ops.benchmarks.peers.programs import steps
 from ops.benchmarks.peers.programs.trials import PATIENCE_SECONDS, serve
 
 app = Celery("peer", broker=os.environ["BENCH_URL"], backend=os.environ["BENCH_URL"])
-app.conf.broker_transport_options = {"visibility_timeout": steps.LEASE_SECONDS}
+app.conf.broker_transport_options = {
+    "visibility_timeout": steps.LEASE_SECONDS,
+    # By default it looks for lost messages only every 100 seconds.
+    "unacked_restore_interval": 1,
+    "unacked_restore_throttle": 1,
+}
 app.conf.worker_disable_rate_limits = True
 
 add_one = app.task(steps.add_one, name="add_one")

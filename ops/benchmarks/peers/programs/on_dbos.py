@@ -13,6 +13,7 @@ from ops.benchmarks.peers.programs.trials import serve
 
 _QUEUE = "bench"
 _POLL_SECONDS = 0.01  # Its default is a second.
+_AT_ONCE = 16  # within its pool of 20 connections
 
 add_one = DBOS.step()(steps.add_one)
 total = DBOS.step()(steps.total)
@@ -60,11 +61,7 @@ def work() -> None:
         }
     )
     DBOS.launch()
-    DBOS.register_queue(
-        _QUEUE,
-        polling_interval_sec=_POLL_SECONDS,
-        worker_concurrency=int(os.environ.get("WC", 0)) or None,
-    )
+    DBOS.register_queue(_QUEUE, polling_interval_sec=_POLL_SECONDS, worker_concurrency=_AT_ONCE)
     Path(os.environ["BENCH_READY"]).touch()
     signal.pause()
 

@@ -2,11 +2,15 @@
 
 import sys
 from concurrent.futures import Future, ThreadPoolExecutor
+from datetime import timedelta
 from typing import Any
 
 from prefect import flow, task
+from prefect.automations import Automation
 from prefect.cache_policies import NO_CACHE
 from prefect.deployments import run_deployment
+from prefect.events.actions import ChangeFlowRunState
+from prefect.events.schemas.automations import EventTrigger, Posture
 
 from ops.benchmarks.peers.programs import steps
 from ops.benchmarks.peers.programs.trials import serve
@@ -25,13 +29,25 @@ def run(name: str, length: int, value: Any) -> Any:
     return value
 
 
-@flow(persist_result=True, retries=1)
+@flow(persist_result=True)
 def hang(value: steps.Value) -> Any:
     return hang_once(value)
 
 
 def _on_the_worker(value: steps.Value) -> Any:
-    return run_deployment("hang/bench", parameters={"value": value}).state.result()
+    """Prefect notices a lost worker only through an automation on its heartbeats."""
+    heartbeat = "prefect.flow-run.heartbeat"
+    silence = EventTrigger(
+        after={heartbeat},
+        expect={heartbeat, "prefect.flow-run.Completed"},
+        for_each={"prefect.resource.id"},
+        posture=Posture.Proactive,
+        within=timedelta(seconds=35),
+    )
+    again = ChangeFlowRunState(state="SCHEDULED", force=True)
+    Automation(name="lost", trigger=silence, actions=[again]).create()
+    ended = run_deployment("hang/bench", parameters={"value": value}, poll_interval=0.5)
+    return ended.state.result()
 
 
 class Runs:
