@@ -69,6 +69,27 @@ def test_what_every_branch_needs_or_has_tested_is_sure_where_they_meet(desk):
     assert reading(desk, TOLERATED, meeting, x=guarded, y=bare)[0] == "runtime"
 
 
+@pytest.mark.parametrize(
+    ("first", "use", "is_sure"),
+    [
+        ("steps.a.output", {}, True),
+        ("steps.a.output.field", {}, False),
+        ("steps.a.output", {"join": "always"}, False),
+        ("steps.a.output", {"needs": ["a", "spare", "other"]}, False),
+    ],
+)
+def test_a_default_may_read_the_only_other_branch(desk, first, use, is_sure):
+    either = {"$ref": first, "default": ref("steps.spare.output")}
+    steps = {
+        "a": TOLERATED,
+        "spare": {"needs": ["a"], **status("equals", "failed")},
+        "other": {},
+        "use": {"needs": ["a", "spare"], "join": "any", "with": either} | use,
+    }
+    verdict = desk.check(steps)
+    assert (verdict.valid, len(verdict.warnings)) == (True, 0 if is_sure else 1)
+
+
 def test_a_test_is_guarded_only_by_those_before_it(desk):
     def warned(when):
         verdict = desk.check({"a": TOLERATED, "b": {"needs": ["a"], "when": when}})
@@ -135,6 +156,8 @@ def random_steps(chance):
             step["with"] = [
                 ref(f"steps.{chance.choice(earlier)}.{key}") for key in ("output", "status")
             ]
+            if chance.random() < 0.5:
+                step["with"][0] = ref(f"steps.{needs[0]}.output") | {"default": step["with"][0]}
             step |= {"when": condition(earlier)} if chance.random() < 0.6 else {}
     return steps
 

@@ -52,6 +52,13 @@ class Certainty:
         known = self._starting.get(step, Known())
         return known if step == name else _both(known, self.finished(step))
 
+    def without(self, name: str, absent: int) -> Known:
+        """What a `join: any` shows, given that the steps in `absent` gave no output."""
+        step = self._draft.steps[name]
+        needs = [need for need in step.step_needs if step.join == "any" and need in self._judging]
+        left = [each for each in map(self._succeeded, needs) if not each.gave & absent]
+        return _either(left) if left else Known()
+
     def statuses(self, known: Known, name: str) -> list[str]:
         bit = self._draft.graph.group([name])
         return list(STATUSES[: 1 if known.succeeded & bit else 2 if known.ran & bit else 3])

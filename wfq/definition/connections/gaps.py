@@ -31,6 +31,18 @@ def gap_in(draft: Draft, reference: str, user: str | None, known: Known) -> Gap 
     return None
 
 
+def known_in_a_default(
+    draft: Draft, missing: tuple[str, ...], user: str | None, known: Known
+) -> Known:
+    """A default is read only if the references around it are `missing`, so another branch ran."""
+    paths = (reference.split(".") for reference in missing)
+    names = [path[1] for path in paths if path[::2] == ["steps", "output"] and len(path) == 3]
+    if user is None or not (names := [name for name in names if name in draft.graph_steps]):
+        return known
+    left = draft.certainty.without(user.removesuffix(UNDO), draft.graph.group(names))
+    return known._replace(gave=known.gave | left.gave)
+
+
 def list_taken_for_an_item(draft: Draft, reference: str, user: str | None) -> str | None:
     """The fan-out of whose list the reference asks a field, which is never there."""
     match reference.removeprefix("loop.").split("."):

@@ -50,21 +50,24 @@ class Inlet:
     mapping: Json
     start: Place
     taker: Side | None  # None where the schema is wfq's own
-    read: Callable[[str], Reading]
+    read: Callable[[str, tuple[str, ...]], Reading]  # a reference, and those that it stands in for
 
     def connections(self) -> Iterator[Connection]:
         return self._within(Target(self.wanted, self.mapping), self.mapping, (), ())
 
-    def _within(self, target: Target, part: Json, place: Place, at: Place) -> Iterator[Connection]:
+    def _within(
+        self, target: Target, part: Json, place: Place, at: Place, missing: tuple[str, ...] = ()
+    ) -> Iterator[Connection]:
         """`place` is where the part is written, and `at` where its value goes."""
         if isinstance(ref := reference_in(part), str):
-            spares = list(self._within(target, part.get("default"), (*place, "default"), at))
-            if (reading := self.read(ref)).origins:
+            default = part.get("default")
+            spares = list(self._within(target, default, (*place, "default"), at, (*missing, ref)))
+            if (reading := self.read(ref, missing)).origins:
                 yield self._connection(target, part, reading, spares, place, at)
             yield from spares
         elif isinstance(part, dict | list):
             for key, member in part.items() if isinstance(part, dict) else enumerate(part):
-                yield from self._within(target, member, (*place, key), (*at, key))
+                yield from self._within(target, member, (*place, key), (*at, key), missing)
 
     def _connection(
         self,

@@ -6,7 +6,12 @@ from weakref import WeakKeyDictionary
 from wfq.definition.connections.certainty import Known
 from wfq.definition.connections.classifying import Target
 from wfq.definition.connections.fit import doubt
-from wfq.definition.connections.gaps import gap_in, list_taken_for_an_item, paths_proven
+from wfq.definition.connections.gaps import (
+    gap_in,
+    known_in_a_default,
+    list_taken_for_an_item,
+    paths_proven,
+)
 from wfq.definition.connections.inlets import Connection, Inlet, Reading, reason_for
 from wfq.definition.connections.origins import INSTANT, TRIGGER_FIELDS, Origin, origins_of
 from wfq.definition.connections.payloads import Payload, payload_of
@@ -74,7 +79,7 @@ def _projected(
 ) -> Iterator[Connection]:
     source = payload.source if payload else trigger.type
 
-    def read(ref: str) -> Reading:
+    def read(ref: str, missing: tuple[str, ...]) -> Reading:
         match ref.split("."):
             case ["payload", *keys] if payload:
                 return Reading([Origin(source, payload.schema, tuple(keys), payload.giver)])
@@ -114,10 +119,10 @@ def _into(
     proven = paths_proven(draft, user)
     takes_every_item = user is not None and not draft.picks_items(user.removesuffix(UNDO))
 
-    def read(ref: str) -> Reading:
+    def read(ref: str, missing: tuple[str, ...]) -> Reading:
         return Reading(
             origins_of(draft, ref, user),
-            gap_in(draft, ref, user, known),
+            gap_in(draft, ref, user, known_in_a_default(draft, missing, user, known)),
             is_proven=ref in proven,
             takes_all=takes_every_item and ref.partition(".")[0] == "item",
             is_of_a_list=list_taken_for_an_item(draft, ref, user) is not None,
