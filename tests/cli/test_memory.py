@@ -47,6 +47,14 @@ def test_a_count_goes_on_across_runs_a_reset_and_a_rename(here):
     assert here("memory get bills invoice-number")[0] == 1
 
 
+def test_a_list_is_typed_as_a_step_writes_it(here, offline):
+    put = {"uses": "store.put", "with": {"key": ["a", 7], "value": 1}}
+    offline.define("w", {"p": put, "r": {"uses": "sync.record", "with": {"scope": [7], "id": 1}}})
+    here("run w")
+    assert offline.json("memory", "get", "w", '["a", 7]')["value"] == 1
+    assert here("memory get w 1 --scope [7]")[1]["found"]
+
+
 def test_a_scope_is_shown_rewound_and_forgotten(here, offline):
     record = {"scope": "feed", "id": "a", "position": 7, "local_id": "x"}
     offline.define("w", {"n": COUNT, "r": {"uses": "sync.record", "with": record}})

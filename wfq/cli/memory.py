@@ -2,6 +2,7 @@
 
 import json
 from argparse import Namespace
+from contextlib import suppress
 
 from wfq.cli.arguments import UsageError
 from wfq.cli.connection import open_store
@@ -43,12 +44,23 @@ def memory(args: Namespace) -> Reply:
         raise UsageError("Give `set` a key, or else --scope for that scope's watermark.")
     if args.all != (args.verb == "forget" and args.key is None):
         raise UsageError("`wfq memory forget` takes a key or --all, and no other verb takes --all.")
+    named = "key" if args.scope is None else "scope"
+    setattr(args, named, _as_list(getattr(args, named)))
     try:
         store, aside = _store(Settings.read(args.dir), args.workflow)
         reply = {"get": _get, "set": _set, "forget": _forget}[args.verb](store, args)
     except CapabilityError as error:
         raise Refused("invalid", f"{args.workflow}: {error}.") from None
     return reply._replace(aside=aside)
+
+
+def _as_list(typed: str | None) -> Json:
+    """A list is one name however it is spaced, and whether or not its integers are quoted."""
+    with suppress(ValueError, RecursionError):
+        parts = json.loads(typed or "")
+        if parts and isinstance(parts, list) and all(type(part) in (str, int) for part in parts):
+            return parts
+    return typed
 
 
 def _store(settings: Settings, name: str) -> tuple[KeyValues, str]:
