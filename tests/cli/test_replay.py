@@ -58,6 +58,7 @@ def test_runs_are_rebuilt_and_played_through_changed_definitions(fleet):
     strict = against(fleet, exits=1, top={"input": {"required": ["customer"]}})
     assert strict["caught"] == 2
     assert "changed.yaml" in against(fleet, exits=1, send={"needs": ["absent"]})["error"]
+    assert "not a definition of order" in against(fleet, exits=1, top={"name": "other"})["error"]
     assert (fleet.keys("run:*"), fleet.ledger()) == before
 
     key = fleet.store.key("run", small.id)
@@ -69,6 +70,27 @@ def test_runs_are_rebuilt_and_played_through_changed_definitions(fleet):
     assert "values are gone" in fleet.json("replay", small.id, exits=1)["error"]
     nothing = against(fleet, exits=1)
     assert (nothing["no_values"], nothing["parity"]) == (2, None)
+
+
+def test_a_fan_out_that_had_failed_is_judged_by_its_items(fleet):
+    def but(*refused):
+        output = {"not": {"enum": refused}}
+        return {"for_each": [0, 1, 2], "on_error": "continue", "output": output}
+
+    pause = {"kind": "wait", "event": "never", "key": 1, "max_wait": "1ms", "on_error": "tolerate"}
+    fleet.deploy("order", {"quote": QUOTE | but(0, 1), "send": SEND, "pause": pause})
+    fleet.serve()
+    run = fleet.json("run", "order", exits=1)["run_id"]
+    assert "3 items: 1 succeeded, 2 failed; quote.0: " in fleet.wfq("inspect", run).stdout
+    assert "pause waits" in fleet.wfq("replay", run).stdout
+
+    def findings(*refused):
+        [played] = against(fleet, exits=1, quote=but(*refused), pause=pause)["runs"]
+        return [(each["kind"], each["step"]) for each in played["findings"]]
+
+    assert ("changed", "quote.0") in findings(1)
+    assert "caught" not in dict(findings(1))
+    assert ("caught", "quote.2") in findings(0, 1, 2)
 
 
 @pytest.mark.parametrize(

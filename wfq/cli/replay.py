@@ -14,6 +14,7 @@ from wfq.ledger.bundles import Bundles
 from wfq.local.address import find_fleet
 from wfq.model.errors import FleetUnavailable
 from wfq.model.history import Entry
+from wfq.model.instances import step_of
 from wfq.model.reports import Report, ended_report, live_report
 from wfq.model.settings import Settings
 from wfq.model.times import format_instant
@@ -71,6 +72,15 @@ def _told(entry: Entry) -> str:
     return "stop requested" if entry["event"] == "stop" else "admitted"
 
 
+def _change(found: Replayed, instance: str, status: str) -> str:
+    if status == "dispatched" and found.plan.steps[step_of(instance)].work.kind in (
+        "human",
+        "wait",
+    ):
+        status = "delayed"
+    return f"{instance} {_WORDS.get(status, status)}"
+
+
 def _rows(found: Replayed) -> Iterator[tuple[str, str, str]]:
     moves, half = found.rebuilt.moves, _MOST_ROWS // 2
     for number, (entry, statuses) in enumerate(moves):
@@ -79,7 +89,7 @@ def _rows(found: Replayed) -> Iterator[tuple[str, str, str]]:
                 yield "", f"… {len(moves) - _MOST_ROWS:,} more, which --json lists", ""
             continue
         own = (entry.get("instance"), entry.get("fate"))
-        then = [f"{n} {_WORDS.get(s, s)}" for n, s in statuses.items() if (n, s) != own]
+        then = [_change(found, n, s) for n, s in statuses.items() if (n, s) != own]
         more = f" and {len(then) - _MOST_CHANGES:,} more" if len(then) > _MOST_CHANGES else ""
         at = f"+{elapsed(entry['at'] - moves[0][0]['at'])}"
         yield at, _told(entry), ", ".join(then[:_MOST_CHANGES]) + more

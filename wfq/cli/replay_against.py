@@ -29,7 +29,7 @@ def replay_against(args: Namespace, settings: Settings, store: Store) -> Reply:
     workflow, known = args.subject, deployments.known_workflows(store)
     if workflow not in known:
         near = nearest(workflow, known)
-        mend = f"Did you mean {near}?" if near else "`wfq runs` names those that have run."
+        mend = f"Did you mean {near}?" if near else "--against takes one that `wfq runs` names."
         raise WfqError(f"The fleet has no workflow named {workflow!r}. {mend}")
     bundle = _in_its_place(Home(settings.home), workflow, Path(args.against))
     counts, runs = Counter[str](), list[Report]()
@@ -73,6 +73,9 @@ def _in_its_place(home: Home, workflow: str, file: Path) -> Bundle:
         raise Refused("invalid", str(error.issue(str(file)))) from None
     path, config = home.path_of(workflow), home.config()
     verdict = validate(Home(home.root, {path: source}), path, config)
+    if any(i.code == "name-mismatch" and i.file == as_typed(path) for i in verdict.issues):
+        mend = f"Give a file with name: {workflow}, or replay the workflow that it names."
+        raise Refused("invalid", f"{file} is not a definition of {workflow}. {mend}")
     issues = [replace(i, file=str(file)) if i.file == as_typed(path) else i for i in verdict.issues]
     return build_bundle(replace(verdict, issues=issues), config)
 

@@ -4,6 +4,7 @@ import json
 from collections.abc import Iterator, Mapping
 
 from wfq.cli.output import elapsed, plural
+from wfq.model.runs import ITEMS_FAILED
 from wfq.model.step_reports import UNDER_WAY, Report, id_in
 from wfq.model.times import local_now, parse_instant
 
@@ -59,7 +60,8 @@ def _remarks(step: Report) -> Iterator[str]:
     if step.get("tolerated"):
         yield "tolerated"
     if step["error"]:
-        yield step["error"]
+        counted = bool(step.get("item_counts"))
+        yield step["error"].split(ITEMS_FAILED, 1)[-1] if counted else step["error"]
     if undo := step.get("undo"):
         counts = _counted(step.get("undo_counts", {}))
         yield f"undos: {counts}" if counts else _UNDOS[undo]

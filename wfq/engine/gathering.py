@@ -5,7 +5,7 @@ from wfq.engine.turn import Turn
 from wfq.model import values
 from wfq.model.effects import ClearTimer
 from wfq.model.plan import Step
-from wfq.model.runs import StepState
+from wfq.model.runs import ITEMS_FAILED, StepState
 
 
 def close(turn: Turn, whole: str, step: Step) -> None:
@@ -31,7 +31,7 @@ def close(turn: Turn, whole: str, step: Step) -> None:
     if complete and step.on_error == "tolerate":
         state.output, state.output_digest = output, values.digest(output)
     first = f"{whole}.{failed[0]}: {items[failed[0]].error}"
-    return graph.fail(turn, whole, f"{len(failed):,} of {len(items):,} items failed; {first}")
+    return graph.fail(turn, whole, f"{len(failed):,} of {len(items):,}{ITEMS_FAILED}{first}")
 
 
 def _ended(turn: Turn, item: str) -> StepState:

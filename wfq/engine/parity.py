@@ -8,7 +8,7 @@ from wfq.engine.gates import NOT_APPROVED
 from wfq.model import values
 from wfq.model.instances import step_of
 from wfq.model.plan import Plan
-from wfq.model.runs import RunState, StepState
+from wfq.model.runs import ITEMS_FAILED, RunState, StepState
 
 Kind: TypeAlias = Literal["caught", "blocked", "changed"]
 
@@ -45,6 +45,8 @@ def _of_step(
         if step.work.kind == "human":
             return "blocked", "would wait for a decision that nobody has made"
         return "changed", "would run, and the record has no answer for it"
+    if now.items and all(ITEMS_FAILED in (each.error or "") for each in (was, now)):
+        return None  # It failed before too, and its items say what is different.
     if now.status == "failed" and (was.status, was.error) != (now.status, now.error):
         refused = NOT_APPROVED in (now.error or "")
         return "blocked" if refused else "caught", f"{_FAILS}: {now.error}"
@@ -64,6 +66,8 @@ def _of_step(
 def _of_run(old: RunState, new: RunState, explained: bool) -> Iterator[Finding]:
     """It is `explained` if some step's new failure has been found."""
     was, now = old.progress, new.progress
+    # With the first failure mended, the error is that of another step which had failed too.
+    explained |= was.status == now.status == "failed" and (now.error or "").startswith("Step ")
     if now.finished_at is None:
         yield Finding("changed", None, "The record does not say how the run would end")
     elif now.status != was.status or (now.error != was.error and not explained):

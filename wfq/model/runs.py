@@ -21,6 +21,8 @@ DEADLINE = "deadline"
 
 _CHILDREN = uuid.UUID("5d1f7b0a-3c52-4e8e-b6a4-92c0e7f4d318")
 
+ITEMS_FAILED = " items failed; "  # in a fan-out's error, between the count and the first of them
+
 
 class AttemptId(NamedTuple):
     """One dispatch of one step instance. `wfq.model.instances` has the names."""
