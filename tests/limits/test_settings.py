@@ -38,6 +38,7 @@ def test_a_mistake_in_the_file_is_named(offline, toml, said):
     [
         (shell(limit="mailr"), "unknown-limit", "Did you mean mailer?"),
         (shell(limit=["mailer", "db"]), "unknown-limit", "Add [limits.db]"),
+        (shell(limit="mailer, db"), "unknown-limit", "as a list: [mailer, db]"),
         (shell(limit="5/s"), "unknown-limit", "Write a name here"),
         (shell(undo=shell(limit="db")), "unknown-limit", "a.undo cites"),
         ({"kind": "human", "prompt": "Go?", "limit": "mailer"}, "conflicting-fields", "no worker"),

@@ -20,7 +20,9 @@ def limits_exist(draft: Draft) -> None:
         for index, limit in enumerate(step.limit):
             if limit in known or step.kind in _NO_WORKER:
                 continue
-            if limit.isdigit() or not re.fullmatch(LIMIT_NAME, limit):
+            if "," in limit:
+                mend = f"Write several as a list: [{limit}]."
+            elif limit.isdigit() or not re.fullmatch(LIMIT_NAME, limit):
                 mend = "Write a name here, and its concurrency or rate under [limits.<name>] there."
             else:
                 mend = f"Add [limits.{limit}] there, with a concurrency or a rate."
@@ -28,7 +30,7 @@ def limits_exist(draft: Draft) -> None:
                 ("steps", name, "limit", *[index] * (len(step.limit) > 1)),
                 "unknown-limit",
                 f"{name} cites the limit {quoted(limit)}, which is not in wfq.toml.",
-                draft.findings.suggest(limit, known, mend),
+                mend if "," in limit else draft.findings.suggest(limit, known, mend),
             )
 
 
