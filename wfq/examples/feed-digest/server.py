@@ -14,6 +14,9 @@ class Site(SimpleHTTPRequestHandler):
         self.send_response(201)
         self.end_headers()
 
+    def log_message(self, format: str, *args: object) -> None:
+        """Lines about requests would bury what is printed above."""
+
 
 port = int(sys.argv[1]) if sys.argv[1:] else 8801
 files = partial(Site, directory=str(Path(__file__).with_name("site")))

@@ -40,6 +40,9 @@ class Shop(BaseHTTPRequestHandler):
         reply = {"id": made_id} if made_id else {"error": "out of stock"}
         self.wfile.write(f"{json.dumps(reply)}\n".encode())
 
+    def log_message(self, format: str, *args: object) -> None:
+        """Lines about requests would bury what is printed above."""
+
 
 with HTTPServer(("127.0.0.1", int(sys.argv[1]) if sys.argv[1:] else 8802), Shop) as server:
     print(f"The shop is at http://127.0.0.1:{server.server_port}", flush=True)
