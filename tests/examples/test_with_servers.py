@@ -100,6 +100,7 @@ def test_an_order_that_cannot_ship_is_refunded_and_a_retry_charges_anew(fleet, s
 
 def test_a_draft_is_posted_once_it_is_short_and_approved(fleet, start):
     server = start("announcement")
+    assert "reworked by check, review" in fleet.wfq("graph", "announcement").stdout
     given = json.dumps({"text": "Dark mode is here. Find it in Settings. We worked very hard."})
     run = fleet.json("run", "announcement", "--input", given, "--detach")["run_id"]
 

@@ -75,8 +75,8 @@ def _notes(draft: Draft, name: str) -> Iterator[str]:
     yield from notes_on(draft, name)
     if step.exit:
         yield f"↺ back to {step.exit.rework} {exit_in_words(step)}"
-    elif last := draft.loops.innermost(name):
-        yield f"↺ reworked by {last}"
+    if lasts := [last for last in draft.loops.around(name) if last != name]:
+        yield f"↺ reworked by {', '.join(lasts)}"
     if undo := draft.steps.get(name + UNDO):
         yield ", ".join([undo_in_words(undo), *undo.worker_needs, *notes_on(draft, name + UNDO)])
 
