@@ -43,7 +43,7 @@ def duel(peer: Peer, args: Namespace) -> Iterator[Comparison]:
             side.time(WORKLOADS["fan-out"].brief)  # which starts the processes of a pool
         for name in filter(WORKLOADS.__contains__, args.workloads):
             workload = WORKLOADS[name]
-            trial = workload.brief if peer.slow or args.brief else workload.trial
+            trial = workload.brief if args.brief else workload.trial
             for side in (wfq, other):
                 side.time(workload.brief._replace(repeats=1))
             ours, theirs = [], []

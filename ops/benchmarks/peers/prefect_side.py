@@ -1,9 +1,10 @@
-"""Prefect's side: its server on SQLite, and for recovery a process that serves a deployment."""
+"""Prefect's side: its server on PostgreSQL, and for recovery a process that serves a flow."""
 
 from argparse import Namespace
 from urllib.request import ProxyHandler, build_opener
 
 from ops.benchmarks.peers.installing import installed
+from ops.benchmarks.peers.postgres import start_postgres
 from ops.benchmarks.peers.side import LOOPBACK, Side, free_port
 from ops.benchmarks.rig import Rig
 
@@ -27,6 +28,9 @@ def start_prefect(rig: Rig, args: Namespace, worker: bool = False) -> Side:
     api = f"http://{LOOPBACK}:{port}/api"
     env = _SETTINGS | {"PREFECT_HOME": str(rig.folder / "prefect"), "PREFECT_API_URL": api}
     side = Side("Prefect", rig, str(installed("prefect")), env)
+    # Its docs advise this over SQLite for production.
+    url = start_postgres(side, "--synchronous_commit=off")  # like `appendfsync everysec`
+    side.env["PREFECT_SERVER_DATABASE_CONNECTION_URL"] = url.replace(":", "+asyncpg:", 1)
 
     def answers(path: str) -> bool:
         with build_opener(ProxyHandler({})).open(api + path, timeout=10):

@@ -72,7 +72,7 @@ def verdict(target: str, missed: bool) -> str:
 
 def _row(each: Comparison) -> tuple[str, ...]:
     spread = target = ""
-    if each.by_round:
+    if len(each.by_round) > 1:
         spread = f"{significant(min(each.by_round))} to {significant(max(each.by_round))}"
     if each.target:
         target = verdict(f"{each.target:g}\N{MULTIPLICATION SIGN}", each.missed)

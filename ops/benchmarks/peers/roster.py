@@ -22,7 +22,6 @@ class Peer(NamedTuple):
     targets: Mapping[str, float]
     rounds: int = 3
     fsync: str = "everysec"  # wfq's, beside it
-    slow: bool = False  # Both sides then run the brief trials.
     needs: tuple[str, ...] = ()  # to be installed
 
 
@@ -57,8 +56,7 @@ PEERS = {
         start_prefect,
         partial(start_prefect, worker=True),
         {},
-        rounds=2,
-        slow=True,
-        needs=("prefect",),
+        rounds=1,
+        needs=("prefect", "postgresql"),
     ),
 }

@@ -13,7 +13,7 @@ ONE_STEP = Trial("chain", 1)
 class Workload(NamedTuple):
     title: str  # a template for its trial
     trial: Trial  # one round of it
-    brief: Trial  # for a slow peer, and to warm up
+    brief: Trial  # for `--brief`, and to warm up
     unit: str = "ms"
     tail: bool = False  # whether it has a p99
 
@@ -29,7 +29,7 @@ WORKLOADS = {
     ),
     "paused": Workload(
         "One step after {0.pause} s idle",
-        Trial("chain", 1, repeats=8, pause=0.3),
+        Trial("chain", 1, repeats=5, pause=0.3),
         Trial("chain", 1, repeats=2, pause=0.3),
         tail=True,
     ),

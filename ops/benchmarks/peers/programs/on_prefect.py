@@ -38,7 +38,7 @@ def _on_the_worker(value: steps.Value) -> Any:
     """Prefect notices a lost worker only through an automation on its heartbeats."""
     heartbeat = "prefect.flow-run.heartbeat"
     silence = EventTrigger(
-        after={heartbeat},
+        after={heartbeat, "prefect.flow-run.Running"},  # The first heartbeat may not get out.
         expect={heartbeat, "prefect.flow-run.Completed"},
         for_each={"prefect.resource.id"},
         posture=Posture.Proactive,
