@@ -1,7 +1,7 @@
 """`wfq runs`."""
 
 from argparse import Namespace
-from collections.abc import Iterable, Iterator, Mapping
+from collections.abc import Collection, Iterable, Iterator, Mapping
 from itertools import islice
 from typing import Any
 
@@ -39,13 +39,15 @@ def runs(args: Namespace) -> Reply:
 
 
 def _ended(args: Namespace) -> Reply:
-    store, source, aside = _ledger(args)
+    statuses: Collection[str] = {args.status}
+    if args.unrecovered:
+        statuses = {args.status} & {*RETRY_STATUSES} if args.status else UNMEANT_STATUSES
+    store, source, aside = _ledger(args, statuses)
     live: list[str] = []
     if store and args.key is not None:
         ended, live = by_key(store, args.workflow, args.key)
         source = iter(ended)
     if args.unrecovered:
-        statuses = {args.status} & {*RETRY_STATUSES} if args.status else UNMEANT_STATUSES
         source = unrecovered(store, source, statuses)
     wanted = (
         line
@@ -93,10 +95,14 @@ def _status(line: LedgerLine) -> str:
     return line["status"] + _UNDONE.get(str(line.get("undo")), "")
 
 
-def _ledger(args: Namespace) -> tuple[Store | None, Iterator[LedgerLine], str]:
+def _ledger(
+    args: Namespace, statuses: Collection[str]
+) -> tuple[Store | None, Iterator[LedgerLine], str]:
     settings = Settings.read(args.dir)
     if address := find_fleet(settings):
         store = open_store(address)
+        if args.status or args.unrecovered:
+            return store, lines.with_status(store, statuses, args.workflow, args.since or 0), ""
         return store, lines.newest_first(store, args.workflow, args.since or 0), ""
     record_abandoned(settings.ledger)
     renamed = renames.read_renames(renames.path_beside(settings.ledger))

@@ -41,7 +41,7 @@ class Handled:
 
 def select(store: Store, selection: Selection) -> list[Handled]:
     """The list is fixed first, so a continuation that fails again is not taken up in turn."""
-    ledger = lines.newest_first(store, selection.workflow, selection.since)
+    ledger = lines.with_status(store, selection.statuses, selection.workflow, selection.since)
     found = retrying.unrecovered(store, ledger, selection.statuses)
     return [Handled(line["run_id"], line["workflow"]) for line in found if selection.has(line)][
         ::-1

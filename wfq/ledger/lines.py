@@ -5,10 +5,10 @@ Any line may be pruned between two reads, so a reader passes over an index entry
 
 import heapq
 import json
-from collections.abc import Iterator, Sequence
+from collections.abc import Collection, Iterator, Sequence
 from itertools import chain, islice
 
-from wfq.ledger.store import Store, fields_of
+from wfq.ledger.store import Reply, Store, fields_of
 from wfq.model.effects import LedgerLine
 
 _PAGE = 200
@@ -45,12 +45,20 @@ def scopes_of(store: Store, workflow: str) -> list[str]:
 
 def newest_first(store: Store, workflow: str | None = None, since: int = 0) -> Iterator[LedgerLine]:
     if workflow is None:
-        yield from (json.loads(row["line"]) for _, row in store.newest_first("ledger", since))
-        return
-    indexes = [_index(store, scope, since) for scope in scopes_of(store, workflow)]
-    entries = heapq.merge(*indexes, key=order_of, reverse=True)
-    while page := list(islice(entries, _PAGE)):
-        yield from _lines_at(store, page)
+        return (json.loads(fields[1]) for _, fields in _walk(store, ["ledger"], since))
+    indexes = [f"ledger:{scope}" for scope in scopes_of(store, workflow)]
+    return _lines_of(store, (entry for entry, _ in _walk(store, indexes, since)))
+
+
+def with_status(
+    store: Store, statuses: Collection[str], workflow: str | None = None, since: int = 0
+) -> Iterator[LedgerLine]:
+    """Newest first. Unless successes are wanted, only those not yet indexed are read."""
+    if "succeeded" in statuses:
+        found = newest_first(store, workflow, since)
+    else:
+        found = _unsuccessful(store, statuses, workflow, since)
+    return (line for line in found if line["status"] in statuses)
 
 
 def order_of(entry: bytes | str) -> tuple[int, int]:
@@ -59,11 +67,36 @@ def order_of(entry: bytes | str) -> tuple[int, int]:
     return int(time), int(number)
 
 
-def _index(store: Store, scope: str, since: int) -> Iterator[bytes]:
-    end = b"+"
-    while page := store.call("XREVRANGE", store.key("ledger", scope), end, since, "COUNT", _PAGE):
-        yield from (entry for entry, _ in page)
-        end = b"(" + page[-1][0]
+def _unsuccessful(
+    store: Store, statuses: Collection[str], workflow: str | None, since: int
+) -> Iterator[LedgerLine]:
+    indexed = (store.call("HGET", store.key("ledger-state"), "indexed") or b"0-0").decode()
+    scopes = workflow and {scope.encode() for scope in scopes_of(store, workflow)}
+    oldest = since if since > order_of(indexed)[0] else f"({indexed}"
+    for _, fields in _walk(store, ["ledger"], oldest):
+        if not scopes or fields_of(fields)["scope"] in scopes:
+            yield json.loads(fields[1])
+    older = _walk(store, [f"ledger-by:{status}" for status in statuses], since, indexed)
+    yield from _lines_of(store, (e for e, (_, scope) in older if not scopes or scope in scopes))
+
+
+def _walk(
+    store: Store, streams: Sequence[str], oldest: int | str, newest: str = "+"
+) -> Iterator[Reply]:
+    """The entries of them all, each with its fields, newest first."""
+
+    def entries(stream: str) -> Iterator[Reply]:
+        end = newest.encode()
+        while page := store.call("XREVRANGE", store.key(stream), end, oldest, "COUNT", _PAGE):
+            yield from page
+            end = b"(" + page[-1][0]
+
+    return heapq.merge(*map(entries, streams), key=lambda each: order_of(each[0]), reverse=True)
+
+
+def _lines_of(store: Store, entries: Iterator[bytes]) -> Iterator[LedgerLine]:
+    while page := list(islice(entries, _PAGE)):
+        yield from _lines_at(store, page)
 
 
 def _lines_at(store: Store, entries: Sequence[bytes]) -> Iterator[LedgerLine]:

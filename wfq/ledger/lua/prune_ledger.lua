@@ -4,6 +4,7 @@
 -- `walked` moves through the ledger in order. A line whose run still has its values is left behind
 -- in `ledger-held` until they expire, so that it holds up no other.
 --@use entries
+--@use status_index
 local caller = ARGV[1]
 local state_key, held = P .. 'ledger-state', P .. 'ledger-held'
 local period = setting('retention.ledger')
@@ -39,10 +40,11 @@ local function prune(entry)
   if values_left ~= -2 then
     return call('ZADD', held, now + (values_left < 0 and period or values_left + 1), entry.id)
   end
-  local index = P .. 'ledger:' .. entry.scope
   call('XDEL', P .. 'ledger', entry.id)
-  call('XDEL', index, entry.id)
-  if call('XLEN', index) == 0 then call('DEL', index) end
+  for _, index in ipairs({ P .. 'ledger:' .. entry.scope, status_index_of(entry) }) do
+    call('XDEL', index, entry.id)
+    if call('XLEN', index) == 0 then call('DEL', index) end
+  end
   call('HDEL', P .. 'ledger-ids', entry.run)
   call('ZREM', P .. 'run-ids', entry.run)
   call('ZREM', held, entry.id)
@@ -54,6 +56,7 @@ local function prune(entry)
   end
 end
 
+local is_behind = index_statuses()
 local horizon = copied_by_all()
 
 for _, id in ipairs(call('ZRANGEBYSCORE', held, '-inf', now, 'LIMIT', 0, budget)) do
@@ -64,7 +67,9 @@ end
 while budget > 0 do
   local entry = first_entry('(' .. (call('HGET', state_key, 'walked') or '0-0'), horizon)
   -- A line that came from a file carries its run's end.
-  if not entry or math.min(time_of(entry.id), entry.taken_in or now) + period > now then return 0 end
+  if not entry or math.min(time_of(entry.id), entry.taken_in or now) + period > now then
+    return is_behind and 1 or 0
+  end
   call('HSET', state_key, 'walked', entry.id)
   prune(entry)
 end
