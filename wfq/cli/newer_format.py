@@ -12,7 +12,7 @@ from wfq.ledger.store import Store
 
 log = logging.getLogger(__name__)
 
-_LOOK_SECONDS = 1.0
+_LOOK_SECONDS = 3.0
 
 
 @contextmanager

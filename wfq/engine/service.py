@@ -19,7 +19,7 @@ from wfq.model.errors import FleetUnavailable
 log = logging.getLogger(__name__)
 
 _LAST_PASSES = 10
-_PRUNE_SECONDS = 1.0
+_PRUNE_SECONDS = 3.0
 _RETRY_SECONDS = 1.0
 
 

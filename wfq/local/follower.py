@@ -5,6 +5,7 @@ A workflow whose file is broken keeps its last good version, and so does `wfq.to
 
 import logging
 import threading
+import time
 from pathlib import Path
 
 import watchfiles
@@ -24,6 +25,8 @@ from wfq.model.errors import FleetUnavailable, Refused, WfqError
 from wfq.model.settings import Settings
 
 log = logging.getLogger(__name__)
+
+_LOOK_SECONDS = 2  # between looks for a wipe, though each of Redis's writes ends a wait for edits
 
 
 def publish(store: Store, home: Home, name: str) -> str | None:
@@ -104,16 +107,21 @@ class Follower:
             watch_filter=None,
             stop_event=stop,
             step=100,
-            rust_timeout=500,
+            rust_timeout=1000,
             yield_on_timeout=True,
             ignore_permission_denied=True,
         )
+        next_look = 0.0
         try:
             for number, changes in enumerate(edits):
                 # The first pass covers an edit made before the watch began.
+                edited = number == 0 or any(self._is_edit(Path(path)) for _, path in changes)
+                if not edited and time.monotonic() < next_look:
+                    continue
+                next_look = time.monotonic() + _LOOK_SECONDS
                 if persist(self._was_wiped, stop, quiet=True):
                     persist(self._refill, stop, quiet=True)
-                elif number == 0 or any(self._is_edit(Path(path)) for _, path in changes):
+                elif edited:
                     persist(self.sync, stop, quiet=True)
         except FleetUnavailable:
             return

@@ -79,7 +79,7 @@ def serve(
             if worker.alive and name not in flower.workers:
                 flower.update_workers(name)
 
-    loop.add_callback(PeriodicCallback(meet_new_workers, 500).start)
+    loop.add_callback(PeriodicCallback(meet_new_workers, 1000).start)
     host = f"[{address}]" if ":" in address else address
     loop.add_callback(ready, f"http://{USER}:{quote(password, safe='')}@{host}:{bound}")
     on_stop_signal(lambda: loop.add_callback(flower.stop))

@@ -23,9 +23,8 @@ def idle_fleet(sizes: Sizes) -> Tables:
         yearly = {"triggers": [{"type": "schedule", "cron": "0 0 1 1 *", "timezone": "UTC"}]}
         one = chain({"uses": "A_ADD_ONE"}, 1)
         rig.deploy({"one": one, "yearly": {**one, **yearly}})  # `wfq up` reads their files
-        state = rig.folder / ".wfq"
-        env = {"WFQ_DIR": str(rig.home.root), "WFQ_STATE_DIR": str(state)}
-        env["WFQ_CACHE_DIR"] = str(rig.folder / "cache")
+        state = rig.home.root / ".wfq"
+        env = {"WFQ_DIR": str(rig.home.root), "WFQ_CACHE_DIR": str(rig.folder / "cache")}
         up = rig.spawn("wfq up", [sys.executable, "-m", "wfq", "up"], env)
         rig.until("wfq up", (state / "up.json").exists)
         url = json.loads((state / "up.json").read_text())["redis_url"]
