@@ -116,7 +116,7 @@ def test_a_decision_whose_reply_is_lost_counts_once(fleet, monkeypatch):
     run, coordinator = parked(fleet)
     send = Store.run
     with monkeypatch.context() as patch:
-        patch.setattr(Store, "run", lambda *given: send(*given) and send(*given))
+        patch.setattr(Store, "run", lambda *a, **k: send(*a, **k) and send(*a, **k))
         assert run.approve("review")["approved"]
     assert coordinator.drain() == 1
     assert len(fleet.hints()) == 1

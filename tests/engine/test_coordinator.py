@@ -79,9 +79,9 @@ def test_a_coordinator_does_not_trust_its_cache_after_another_held_the_partition
 def test_every_write_is_safe_to_send_twice(fleet, monkeypatch):
     once = fleet.store.run
 
-    def twice(*call):
-        once(*call)
-        return once(*call)
+    def twice(*call, **how):
+        once(*call, **how)
+        return once(*call, **how)
 
     monkeypatch.setattr(fleet.store, "run", twice)
     fleet.deploy("w", CHAIN)

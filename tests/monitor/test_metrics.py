@@ -66,7 +66,7 @@ def test_ended_runs_are_counted_by_status_from_zero(fleet):
 
 def test_a_duration_counts_in_its_own_bucket_and_every_longer_one(fleet):
     fleet.deploy("w")
-    source = scripts.load("shared/totals").source + "\ncount_run('w', 'failed', tonumber(ARGV[1]))"
+    source = scripts.joined("shared/totals") + "\ncount_run('w', 'failed', tonumber(ARGV[1]))"
     for bound in totals.BOUNDS:
         for duration in (bound, bound + 1):
             fleet.store.call("EVAL", source, 1, fleet.prefix, duration)

@@ -18,6 +18,7 @@ from wfq.model.errors import FleetUnavailable
 
 log = logging.getLogger(__name__)
 
+_GATHER_SECONDS = 0.1
 _LAST_PASSES = 10
 _PRUNE_SECONDS = 3.0
 _RETRY_SECONDS = 1.0
@@ -48,7 +49,7 @@ class Copying:
                 log.info("%s can be written again.", self._ledger)
             self._failing = False
         # Resting after a write lets lines gather, so that a busy fleet syncs the file less.
-        return 0.02 if copied else 0
+        return _GATHER_SECONDS if copied else 0
 
 
 def serve(store: Store, ledger: Path, stop: threading.Event) -> None:

@@ -9,6 +9,7 @@ import json
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
 from itertools import chain
+from typing import NamedTuple
 
 from wfq.ledger import limits
 from wfq.ledger.members import Member
@@ -20,8 +21,7 @@ from wfq.model.runs import AttemptId
 _WAIT_MS = 1000
 
 
-@dataclass(frozen=True, slots=True)
-class Claim:
+class Claim(NamedTuple):
     lease_ms: int
     input: bytes
     bundle: str
@@ -67,7 +67,7 @@ def confirmed(store: Store, reply: Reply, send: Send) -> Claim:
     lease, replicas, job, value = reply
     if replicas and send("WAIT", replicas, min(_WAIT_MS, lease // 5 + 1)) < replicas:
         raise FleetUnavailable(f"The replicas of Redis at {store.address} are behind.")
-    return Claim(lease, value, **json.loads(job))
+    return Claim(lease, value, **json.loads(job.decode()))
 
 
 def renew(store: Store, worker: Member, held: Mapping[str, str]) -> Renewal:
@@ -84,8 +84,9 @@ def report(store: Store, attempt: str, token: str, outcome: Outcome) -> str:
 
 def report_terms(attempt: str, token: str, outcome: Outcome) -> tuple[Argument, ...]:
     fate = "lost" if outcome.status == "dropped" else outcome.status
-    texts = [text.encode(errors="replace") for text in (outcome.error, outcome.stderr)]
-    return attempt, token, fate, outcome.output, *texts, json.dumps(outcome.details)
+    error, stderr = outcome.error.encode(errors="replace"), outcome.stderr.encode(errors="replace")
+    details = json.dumps(said) if (said := outcome.details) else "{}"
+    return attempt, token, fate, outcome.output, error, stderr, details
 
 
 def resend_hints(store: Store) -> int:

@@ -33,6 +33,7 @@ _Operation = tuple[Argument, ...]
 _Simple = Dispatch | Cancel | SetTimer | ClearTimer | Alert | Finish
 
 _MOST_ARGUMENTS = 2000  # Lua can pass a function only so many
+_USUAL = frozenset({"save", "record", "set_timer", "clear_timer"})  # so that variants stay few
 _CROWD_FRONT = 4  # as in lua/shared/crowds.lua
 
 
@@ -40,7 +41,7 @@ class Commit:
     def __init__(self, make_hint: HintMaker, make_child: ChildMaker) -> None:
         self._make_hint = make_hint
         self._make_child = make_child
-        self._operations: list[Argument] = []
+        self._operations: list[_Operation] = []
         # By run. Each field is written once, however many of the batch's events changed it.
         self._fields: dict[str, dict[str, bytes]] = {}
         self._history: dict[str, list[bytes]] = {}
@@ -72,7 +73,7 @@ class Commit:
                     operations.append(self._dispatch(run, change, effect))
                 case _:
                     operations.append(self._operation(run, effect, now))
-        self._operations += _spelled(operations)
+        self._operations += operations
         self._fields.setdefault(run.id, {}).update(fields)
         self._history.setdefault(run.id, []).append(entry)
         return sum(map(len, fields.values()))
@@ -85,7 +86,8 @@ class Commit:
         for run_id, fields in self._fields.items():
             states += _saving(run_id, list(chain.from_iterable(fields.items())))
             states.append(("record", run_id, *self._history[run_id]))
-        if store.run("commit_batch", *fence, *_spelled(states), *self._operations):
+        used = _USUAL.union([str(operation[0]) for operation in self._operations])
+        if store.run("commit_batch", *fence, *_spelled(states + self._operations), operations=used):
             return Position(start.partition, entry, commit, start.commits + 1)
         return None
 

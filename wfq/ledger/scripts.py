@@ -1,4 +1,8 @@
-"""The Lua scripts in `lua/`, each joined with the shared parts that it names by `--@use`."""
+"""The Lua scripts in `lua/`, each joined with the shared parts that it names by `--@use`.
+
+Redis builds every function of a script anew at each call, which can cost more than the script's
+own work. So the functions that a script cannot reach are left out.
+"""
 
 import hashlib
 import re
@@ -16,6 +20,9 @@ FORMAT = 2  # of everything in Redis; docs/internals.md lays it out
 FLAGS = "#!lua flags=allow-oom"
 _FOLDER = Path(__file__).with_name("lua")
 _USE = re.compile(r"^--@use (\w+)$", re.MULTILINE)
+_COMMENT = re.compile(r"^ *--.*\n", re.MULTILINE)
+_STATEMENT = re.compile(r"^(?=\w)(?!end\b)", re.MULTILINE)  # at the top level, by its indentation
+_FUNCTION = re.compile(r"local function (\w+)|function operations\.(\w+)")
 
 
 class Script(NamedTuple):
@@ -44,7 +51,13 @@ def numeric_settings(config: Config) -> dict[str, int]:
 
 
 @cache
-def load(name: str) -> Script:
+def load(name: str, operations: frozenset[str] | None = None) -> Script:
+    """`operations` are those of its `operations` table that will be called, if not all are."""
+    source = f"{FLAGS}\n{_reachable(joined(name), operations)}"
+    return Script(source, hashlib.sha1(source.encode(), usedforsecurity=False).hexdigest())
+
+
+def joined(name: str) -> str:
     parts: dict[str, str] = {}
 
     def add(path: str) -> None:
@@ -55,7 +68,22 @@ def load(name: str) -> Script:
 
     add("shared/prelude")
     add(name)
-    defaults = ", ".join(f"['{key}'] = {n}" for key, n in numeric_settings(Config()).items())
+    text, settings = "\n".join(parts.values()), numeric_settings(Config()).items()
+    defaults = ", ".join(f"['{key}'] = {n}" for key, n in settings)
     constants = f"local FORMAT, DEFAULTS = {FORMAT}, {{ {defaults} }}"
-    source = "\n".join([FLAGS, constants, *parts.values()])
-    return Script(source, hashlib.sha1(source.encode(), usedforsecurity=False).hexdigest())
+    return f"{constants}\n{text}"
+
+
+def _reachable(source: str, operations: frozenset[str] | None) -> str:
+    """One pass from the end is enough, since Lua sees a local function only from there on."""
+    kept: list[str] = []
+    words: set[str] = set()
+    for statement in reversed(_STATEMENT.split(_COMMENT.sub("", source))):
+        local, operation = found.groups() if (found := _FUNCTION.match(statement)) else ("", "")
+        if local and local not in words:
+            continue
+        if operation and operations is not None and operation not in operations:
+            continue
+        kept.append(statement)
+        words.update(re.findall(r"(?<![\w'])\w+", statement))
+    return "".join(reversed(kept))

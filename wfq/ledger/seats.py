@@ -10,6 +10,7 @@ import json
 import secrets
 import time
 from collections.abc import Iterable, Sequence
+from functools import lru_cache
 from typing import NamedTuple
 
 from wfq.ledger import attempts
@@ -22,6 +23,7 @@ SIT_SECONDS = 0.1
 
 _PATIENCE_MS = 350  # A wait can be a tick of Redis's late, and the seat must outlast it.
 _numbers = itertools.count(1)
+_listed = lru_cache(json.dumps)
 
 
 class Taken(NamedTuple):
@@ -44,27 +46,28 @@ class Seat:
         self.sitting = False
         self._store = store
         self._worker = worker
-        self._token = secrets.token_hex(16)
+        self._secret = secrets.token_hex(16)
+        self._token = self._secret
         self._queues = "[]"
 
     def take(self, queues: Sequence[str], report: tuple[str, str, Outcome] | None = None) -> str:
         """`report` is an attempt, its token and its outcome. Gives the verdict on that."""
-        self._queues = json.dumps(queues)
+        self._queues = _listed(tuple(queues))
         return self._ask(_PATIENCE_MS, attempts.report_terms(*report) if report else ())
 
     def sit(self) -> None:
         self._ask(0, (), ("BLPOP", self._store.key("bell", self.name), SIT_SECONDS))
 
     def _ask(self, patience: int, report: Sequence[Argument], after: Command = ()) -> str:
-        store, token, asked = self._store, self._token, now()
-        terms = (self.name, next(_numbers), token, patience, self._worker.details, self._queues)
+        store, number, token, asked = self._store, next(_numbers), self._token, now()
+        terms = (self.name, number, token, patience, self._worker.details, self._queues)
         self.taken, self.sitting = None, False
         with store.one_connection(after) as send:
             verdict, word, *claimed = store.run("take_attempt", *terms, *report, send=send)
             if claimed:
                 claim = attempts.confirmed(store, claimed[0], send)
                 self.taken = Taken(word.decode(), token, claim, asked)
-                self._token = secrets.token_hex(16)
+                self._token = f"{self._secret}.{number}"
         self.sitting = word == b"sitting"
         return str(verdict.decode())
 

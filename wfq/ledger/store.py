@@ -85,10 +85,16 @@ class Store:
         except redis.RedisError as error:
             raise self._explain(error) from None
 
-    def run(self, script: str, *arguments: Argument, send: Send | None = None) -> Reply:
+    def run(
+        self,
+        script: str,
+        *arguments: Argument,
+        send: Send | None = None,
+        operations: frozenset[str] | None = None,
+    ) -> Reply:
         if self.newer_format:
             raise NewerFormat(*self.newer_format.args)
-        source, sha = scripts.load(script)
+        source, sha = scripts.load(script, operations)
         send = send or self._send
         try:
             try:

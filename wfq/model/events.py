@@ -38,7 +38,7 @@ class TimerFired:
     timer: str
 
 
-@dataclass(frozen=True, slots=True)
+@dataclass(slots=True)  # Freezing it would triple the time that making one takes.
 class AttemptEnded:
     """Each dispatch gets exactly one of these, from whoever won the race for its record."""
 

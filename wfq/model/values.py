@@ -3,6 +3,7 @@
 import hashlib
 import json
 import math
+from functools import partial
 from typing import Any, NoReturn, TypeAlias
 
 Json: TypeAlias = Any
@@ -11,8 +12,10 @@ MAX_BYTES = 16 * 1024 * 1024
 MAX_DEPTH = 100
 
 TOO_DEEP = f"it is nested more than {MAX_DEPTH} levels deep"
-_compact = json.JSONEncoder(ensure_ascii=False, allow_nan=False, separators=(",", ":")).encode
-_sorted = json.JSONEncoder(sort_keys=True).encode
+# MAX_DEPTH has already refused a value that holds itself.
+_encoder = partial(json.JSONEncoder, check_circular=False)
+_compact = _encoder(ensure_ascii=False, allow_nan=False, separators=(",", ":")).encode
+_sorted = _encoder(sort_keys=True).encode
 
 
 class NotJson(ValueError):

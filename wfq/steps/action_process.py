@@ -26,15 +26,17 @@ class ActionProcess:
         self, children: Children, mode: Literal["plain", "async"], imports: Sequence[str]
     ) -> None:
         self._socket, theirs = socket.socketpair()
+        self._bookmark = open(__file__, "rb", buffering=0)  # noqa: PTH123, SIM115
+        passed = [theirs.fileno(), self._bookmark.fileno()]
 
         def spawn() -> subprocess.Popen[bytes]:
             return subprocess.Popen(
-                python_running("wfq.steps.host.main", mode, str(theirs.fileno()), *imports),
+                python_running("wfq.steps.host.main", mode, *map(str, passed), *imports),
                 bufsize=0,
                 stdin=subprocess.DEVNULL,
                 stdout=subprocess.PIPE,
                 stderr=subprocess.STDOUT,
-                pass_fds=[theirs.fileno()],
+                pass_fds=passed,
                 start_new_session=True,
             )
 
@@ -44,6 +46,7 @@ class ActionProcess:
                 self.child = children.start(spawn, {})
             except BaseException:
                 self._socket.close()
+                self._bookmark.close()
                 raise
         self._printed = cast(IO[bytes], self.child.popen.stdout)
         self._socket.setblocking(False)
@@ -63,20 +66,26 @@ class ActionProcess:
         if self._unsent:
             self.child.bell.ring()  # The reader sends the rest.
 
+    def has_started(self, request: Request) -> bool:
+        return self._bookmark.tell() == request.number
+
     def read(self, seconds: float, printed: Write) -> list[Reply]:
         """Wait for replies, the bell or the time. What was printed before a reply comes first."""
         if self._listening:
             self._poll.modify(self._socket, select.POLLIN | (select.POLLOUT if self._unsent else 0))
         replies: list[Reply] = []
-        for fd, _ in self._poll.poll(seconds * 1000):
+        begun = False  # whether the poll saw a reply's start, and so all that was printed before it
+        for fd, events in self._poll.poll(seconds * 1000):
             if fd == self.child.bell.fd:
                 self.child.bell.silence()
             elif fd == self._socket.fileno():
-                self._flush()
+                begun = events == select.POLLIN
+                if not begun:
+                    self._flush()
                 self._receive(replies)
             elif not drain(fd, printed):
                 self._poll.unregister(fd)
-        if replies:
+        if len(replies) > begun:
             self.read_printed(printed)
         return replies
 
@@ -100,6 +109,7 @@ class ActionProcess:
         with self._sending:
             self._socket.close()
         self._printed.close()
+        self._bookmark.close()
         self.child.bell.close()
 
     def _flush(self) -> None:

@@ -1,7 +1,7 @@
 """Hooks around action steps, registered by a module that `--import` names."""
 
 from collections.abc import Callable, Iterator
-from contextlib import AbstractContextManager, ExitStack, contextmanager
+from contextlib import AbstractContextManager, ExitStack, contextmanager, nullcontext
 from typing import TypeVar
 
 from wfq.steps.context import Context
@@ -9,6 +9,7 @@ from wfq.steps.context import Context
 Hook = TypeVar("Hook", bound=Callable[[Context], Iterator[None]])
 
 _hooks: list[Callable[[Context], AbstractContextManager[None]]] = []
+_NO_HOOKS = nullcontext()
 
 
 def around_step(hook: Hook) -> Hook:
@@ -25,9 +26,13 @@ def around_step(hook: Hook) -> Hook:
     return hook
 
 
-@contextmanager
-def hooks_around(ctx: Context) -> Iterator[None]:
+def hooks_around(ctx: Context) -> AbstractContextManager[None]:
     """Enter every hook, the first registered outermost."""
+    return _within_hooks(ctx) if _hooks else _NO_HOOKS
+
+
+@contextmanager
+def _within_hooks(ctx: Context) -> Iterator[None]:
     failure: BaseException | None = None
     with ExitStack() as stack:
         for hook in _hooks:

@@ -18,7 +18,7 @@ _CANCELLED = Outcome("dropped", error="the attempt was cancelled")
 _LONGEST_WAIT = 3600.0  # poll() takes its milliseconds as a C int
 
 
-@dataclass(frozen=True)
+@dataclass(slots=True)  # Freezing it would triple the time that making one takes.
 class Job:
     run_id: str
     workflow: str

@@ -3,6 +3,8 @@
 A process says `ready` once its imports are done, or `unfit` and exits. For each request it says
 `started` before any of the action's code runs, and then gives exactly one final reply. So a
 request whose process died without saying `started` has had no effect, and can be sent again.
+A plain process says it without waking the worker: it seeks to the request's number in an open file
+that the two share, its *bookmark*.
 
 Both ends are the same interpreter, so a message is a marshalled tuple behind its length.
 """

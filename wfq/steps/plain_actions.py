@@ -16,7 +16,6 @@ from wfq.steps.job import CLOSED, Cancel, Job, interruption
 from wfq.steps.messages import Reply, Request
 from wfq.steps.tail import Tail
 
-_NOT_FINAL = ("ready", "started")
 _EXIT_PATIENCE = 1.0  # seconds
 
 
@@ -94,7 +93,6 @@ def _attempt(
     """Whether the action began, and its final reply, its interruption, or None for a death."""
     process.read_printed(len)  # What it printed while idle belongs to no attempt.
     process.post(request)
-    started = False
     with cancel.waking(process.child.bell.ring):
         while True:
             # Both are noted before the last read, so that a finished result wins over either.
@@ -105,11 +103,10 @@ def _attempt(
             else:
                 replies = process.read(job.seconds_to_wait(), tail.write)
             for reply in replies:
-                if reply.kind not in _NOT_FINAL:
-                    return started, reply
-                started = reply.kind == "started"
+                if reply.kind != "ready":
+                    return True, reply
             if last:
-                return started, interrupted
+                return process.has_started(request), interrupted
 
 
 def _await_imports(process: ActionProcess, imports: Sequence[str]) -> None:

@@ -31,11 +31,19 @@ class BundleCache:
     def __init__(self, bundles: Bundles, folder: Path) -> None:
         self._bundles = bundles
         self._folder = folder
-        self._checked: set[str] = set()
+        self._checked: dict[str, Path] = {}
         self._checking = threading.Lock()
         self._unpacks_until_evicting = 0
 
     def root(self, bundle: str) -> Path:
+        """A folder's time says when it was last used."""
+        try:
+            os.utime(root := self._checked[bundle])
+        except (KeyError, OSError):
+            return self._check(bundle)
+        return root
+
+    def _check(self, bundle: str) -> Path:
         root = self._folder / bundle
         if bundle not in self._checked or not root.is_dir():
             files = self._bundles.manifest(bundle).files
@@ -46,7 +54,7 @@ class BundleCache:
                 if not root.is_dir():
                     self._evict()
                     self._unpack(files, root)
-            self._checked.add(bundle)
+            self._checked[bundle] = root
         with contextlib.suppress(OSError):
             os.utime(root)
         return root
@@ -62,7 +70,7 @@ class BundleCache:
         if len(evicted) < _MOST_EVICTED:  # A look at every folder for each unpacking would add up.
             self._unpacks_until_evicting = len(folders) // 10
         for folder in evicted:
-            self._checked.discard(folder.name)
+            self._checked.pop(folder.name, None)
             with contextlib.suppress(OSError):
                 folder.chmod(0o700)
                 remove_tree(folder.rename(self._folder / f".{uuid.uuid4().hex}"))

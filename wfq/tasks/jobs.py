@@ -1,6 +1,5 @@
 """From a claim to a job: its bundle, the checks that may refuse it, and what its step is given."""
 
-import posixpath
 import threading
 from collections.abc import Callable
 from functools import partial
@@ -51,11 +50,17 @@ class Jobs:
         self, attempt: AttemptId, claim: Claim, claimed: float
     ) -> tuple[Plan | None, Job | Outcome]:
         """The plan, if it could be read, and the job or the outcome of an attempt with none."""
-        store, trust, plan = self._store, self._trust, None
+        store, trust = self._store, self._trust
+        plan: Plan | None = None
+
+        def unpack() -> tuple[Plan, Path]:
+            nonlocal plan
+            trust.check(claim.bundle)
+            plan = self._bundles.manifest(claim.bundle).plan
+            return plan, self._cache.root(claim.bundle)
+
         try:
-            self._persist(lambda: trust.check(claim.bundle))
-            plan = self._persist(lambda: self._bundles.manifest(claim.bundle)).plan
-            root = self._persist(lambda: self._cache.root(claim.bundle))
+            plan, root = self._persist(unpack)
         except FleetUnavailable:
             raise
         except Untrusted as refusal:
@@ -81,7 +86,7 @@ class Jobs:
             worker=self._worker,
             input=claim.input,
             root=root,
-            folder=posixpath.dirname(plan.definition_path) or ".",
+            folder=plan.definition_path.rpartition("/")[0] or ".",
             workdir=self._scratch.of(attempt.run),
             secrets=plan.secrets,
             deadline=claimed + step.timeout_ms / 1000,

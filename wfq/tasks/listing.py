@@ -1,6 +1,7 @@
 """Celery's task events for the steps that came to a slot with no Celery message, for Flower.
 
 They go out together a moment later, with their own times, from a thread that holds up no slot.
+Redis keeps no events, so when nobody hears the first, the rest are not worth sending.
 """
 
 import contextlib
@@ -8,6 +9,7 @@ import os
 import threading
 import time
 from collections import deque
+from functools import partial
 from typing import Any
 
 from celery import Celery
@@ -19,33 +21,30 @@ from wfq.tasks.hints import TASK
 _GATHER_SECONDS = 0.2
 _MOST_UNSENT = 100_000  # The oldest go, if Redis takes steps and no events.
 
+# An attempt and a time; then its label and 0 at its start, or its error and its start at its end.
+_Note = tuple[str, float, str, float]
+
 
 class Listing:
     def __init__(self, app: Celery, hostname: str) -> None:
         self._app = app
         self._hostname = hostname
         self._running: dict[str, tuple[str, float]] = {}  # by attempt, its label and its start
-        self._unsent: deque[dict[str, Any]] = deque(maxlen=_MOST_UNSENT)
+        self._unsent: deque[_Note] = deque(maxlen=_MOST_UNSENT)
         self._news = threading.Event()
         self._closed = threading.Event()
         self._sender = threading.Thread(target=self._serve, daemon=True)
         self._sender.start()
 
     def began(self, attempt: str, label: str) -> None:
-        now = time.time()
-        self._running[attempt] = label, now
-        about = {"name": label, "args": repr([attempt]), "root_id": attempt.partition(":")[0]}
-        self._note("task-received", attempt, now, kwargs="{}", retries=0, **about)
-        self._note("task-started", attempt, now)
+        self._running[attempt] = label, (now := time.time())
+        self._note((attempt, now, label, 0))
 
     def ended(self, attempt: str, outcome: Outcome) -> None:
         now = time.time()
         _, began = self._running.pop(attempt, ("", now))
-        if outcome.status == "succeeded":
-            self._note("task-succeeded", attempt, now, result="'succeeded'", runtime=now - began)
-        else:
-            failure = repr(StepFailed(outcome.error or outcome.status))
-            self._note("task-failed", attempt, now, exception=failure, traceback="")
+        failure = "" if outcome.status == "succeeded" else outcome.error or outcome.status
+        self._note((attempt, now, failure, began))
 
     def active(self) -> list[dict[str, object]]:
         """As `celery inspect active` describes a task."""
@@ -60,8 +59,8 @@ class Listing:
         self._news.set()
         self._sender.join(1)
 
-    def _note(self, kind: str, attempt: str, at: float, **fields: object) -> None:
-        self._unsent.append({"type": kind, "uuid": attempt, "timestamp": at, **fields})
+    def _note(self, note: _Note) -> None:
+        self._unsent.append(note)
         if not self._news.is_set():
             self._news.set()
 
@@ -74,9 +73,10 @@ class Listing:
             with contextlib.suppress(Exception):
                 if self._unsent:
                     sending, events = events or self._dispatcher(), None
-                    for _ in range(len(self._unsent)):
-                        sending.send(**self._unsent.popleft())
-                    sending.flush()
+                    first, *rest = (self._unsent.popleft() for _ in range(len(self._unsent)))
+                    _send(sending, [first])
+                    if sending.producer.channel.heard_by:
+                        _send(sending, rest)
                     events = sending
             if is_last:
                 return
@@ -87,3 +87,17 @@ class Listing:
         connection = self._app.connection_for_write()
         buffering = {"buffer_group": {"task"}, "buffer_limit": 1000, "buffer_while_offline": False}
         return self._app.events.Dispatcher(connection, self._hostname, **buffering)
+
+
+def _send(events: Any, notes: list[_Note]) -> None:
+    for attempt, at, text, began in notes:
+        send = partial(events.send, uuid=attempt, timestamp=at)
+        if not began:
+            about = {"name": text, "args": repr([attempt]), "root_id": attempt.partition(":")[0]}
+            send("task-received", kwargs="{}", retries=0, **about)
+            send("task-started")
+        elif text:
+            send("task-failed", exception=repr(StepFailed(text)), traceback="")
+        else:
+            send("task-succeeded", result="'succeeded'", runtime=at - began)
+    events.flush()

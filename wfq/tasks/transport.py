@@ -38,6 +38,7 @@ class _Channel(stock.Channel):  # type: ignore[misc]
     endpoint: ClassVar[Endpoint]
     ack_emulation = False  # No message is acknowledged, and its upkeep takes a lock in Redis.
     do_restore = False  # wfq resends hints. With Redis away, kombu would dump them in a file.
+    heard_by = 0  # how many subscribers had the last message that it published
     _forbidden = False
     _subscribe_at = 0.0
 
@@ -67,6 +68,11 @@ class _Channel(stock.Channel):  # type: ignore[misc]
     def _put(self, queue: str, message: object, **_: object) -> None:
         """Only replies to remote control come this way. Hints are queued by the coordinator."""
         self._push([queue], [dumps(message), self._expires.get(queue, "")])
+
+    def _put_fanout(self, exchange: str, message: object, routing_key: str, **_: object) -> None:
+        topics, text = self._get_publish_topics(exchange, routing_key), dumps(message)
+        with self.conn_or_acquire() as client:
+            self.heard_by = sum(client.publish(topic, text) for topic in topics)
 
     def _subscribe(self) -> None:
         if time.monotonic() >= self._subscribe_at:

@@ -80,7 +80,7 @@ def _fill(rig: Rig, model: LedgerLine, runs: int) -> None:
     holes = {"run_id": "<run>", "occurrence_key": "<key>"}
     holes |= {"workflow": "<workflow>", "status": "<status>"}
     line = json.dumps({**model, **holes}, separators=(",", ":"))
-    source = scripts.load("shared/names").source + _FILL
+    source = scripts.joined("shared/names") + _FILL
     pages = [(1, _OLDEST, _RARE, "timed_out")]
     for first in range(_OLDEST + 1, runs + 1, _PAGE):
         pages.append((first, min(runs, first + _PAGE - 1), WORKFLOW, "succeeded"))

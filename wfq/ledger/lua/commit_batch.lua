@@ -21,7 +21,11 @@ local stored = fields_of(key, 'holder', 'commit')
 if stored.commit == commit then return 1 end
 if stored.holder ~= token or (stored.commit or '') ~= previous then return 0 end
 
-local operations = { alert = raise_alert, answer = answer_parent }
+local operations = {}
+
+function operations.alert(...) raise_alert(...) end
+
+function operations.answer(...) answer_parent(...) end
 
 function operations.save(run, ...) call('HSET', P .. 'run:' .. run, ...) end
 

@@ -10,13 +10,18 @@ _CHUNK = 65536
 
 
 class Channel:
-    def __init__(self, fd: int) -> None:
+    def __init__(self, fd: int, bookmark: int) -> None:
         self.fd = fd
+        self._bookmark = bookmark
         self.is_open = True
         self._unpacker = Unpacker()
         self._sending = threading.RLock()
         os.set_inheritable(fd, False)
+        os.set_inheritable(bookmark, False)
         os.register_at_fork(after_in_child=self._disown)
+
+    def mark_started(self, number: int) -> None:
+        os.lseek(self._bookmark, number, os.SEEK_SET)
 
     def send(self, reply: Reply) -> None:
         if not self.is_open:

@@ -1,4 +1,4 @@
-"""The start of an action process. Its arguments are its mode, its socket and its imports."""
+"""The start of an action process. Its arguments are its mode, socket, bookmark and imports."""
 
 import importlib
 import io
@@ -14,9 +14,9 @@ from wfq.steps.messages import Reply
 
 
 def main() -> None:
-    mode, fd, *imports = sys.argv[1:]
+    mode, fd, bookmark, *imports = sys.argv[1:]
     del sys.argv[1:]  # User code that parses the command line must not trip over these.
-    channel = Channel(int(fd))
+    channel = Channel(int(fd), int(bookmark))
     if mode == "async":
         from wfq.steps.host.loop import route_printing, serve
 

@@ -21,12 +21,12 @@ _CO_COROUTINE = 0x80  # `inspect` has it too, and is slow to import
 
 
 def serve(channel: Channel) -> None:
-    folder = Path.cwd()
+    folder = str(Path.cwd())
     stdout, stderr = sys.stdout, sys.stderr
     while (messages := channel.receive()) is not None:
         for request in messages:
             if isinstance(request, Request):
-                channel.send(Reply("started", request.number))
+                channel.mark_started(request.number)
                 channel.send(_call(request))
                 # The next action may be another workflow's, and should find these as they were.
                 sys.stdout, sys.stderr = stdout, stderr

@@ -6,7 +6,7 @@
 local RECEIPTS = 'receipts'
 
 -- A run that outlives its workflow's rename still bears the old name.
-local owner = scopes_of(latest_name(ARGV[1]))[1]
+local owner = scopes_of(last_name_of(ARGV[1]))[1]
 local tables = P .. 'kv-tables:' .. owner
 
 local function named(kind, name)

@@ -43,13 +43,8 @@ local function use_key(name, occurrence_key, run, fingerprint, life)
   if life then call('PEXPIRE', key, life) end
 end
 
-local function latest_name(name)
-  local successor = call('HGET', P .. 'workflow:' .. name, 'renamed_to')
-  return successor and latest_name(successor) or name
-end
-
 local function append_line(name, run, line, ...)
-  local scope = scopes_of(latest_name(name))[1]
+  local scope = scopes_of(last_name_of(name))[1]
   local entry = call('XADD', P .. 'ledger', '*', 'line', line, 'run', run, 'scope', scope, ...)
   call('HSET', P .. 'ledger-ids', run, entry)
   call('ZADD', P .. 'run-ids', 0, run)
