@@ -3,13 +3,12 @@
 from dataclasses import dataclass
 from typing import Any
 
-from tests.simulation.plans import PLANTED, is_human
+from tests.simulation.plans import PLANTED, is_wait
 from tests.simulation.world import Turn
 from wfq.engine import rules
 from wfq.ledger import records
 from wfq.model.events import StopRequested, TimerFired
 from wfq.model.outcome import Outcome
-from wfq.model.values import dump
 
 
 @dataclass(frozen=True)
@@ -70,7 +69,7 @@ def lose_the_commit(world, event):
     run.state = stored
 
 
-@move(15, _pending, owed=True)
+@move(15, lambda world: [a for a in _pending(world) if not is_wait(a.dispatch.step)], owed=True)
 def claim(world, attempt):
     attempt.claimed_at = world.now
 
@@ -83,7 +82,7 @@ def pass_max_wait(world, attempt):
 
 @move(12, _claimed, owed=True)
 def succeed(world, attempt):
-    world.report(attempt, _success(world, attempt))
+    world.report(attempt, world.success(attempt))
 
 
 @move(2, _claimed)
@@ -117,7 +116,7 @@ def lose_the_worker(world, attempt):
 
 @move(3, lambda world: world.awaited)
 def report_late(world, attempt):
-    outcomes = [_success(world, attempt), Outcome("failed"), Outcome("timed_out")]
+    outcomes = [world.success(attempt), Outcome("failed"), Outcome("timed_out")]
     [attempt.report] = world.chance.choices(outcomes, [3, 1, 1])
     attempt.late = True
     world.awaited.remove(attempt)
@@ -145,15 +144,3 @@ def break_off(world, run_id):
     run.broken_off, run.planless = True, world.chance.choice([False, True])
     change = rules.break_off(None if run.planless else run.plan, run.state, "a fault", world.now)
     world.commit(Turn(run, TimerFired(run_id, "any"), False, change))
-
-
-def _success(world, attempt):
-    """Half of the steps give another output each time, and now and then one misses its schema."""
-    chance, step = world.chance, attempt.dispatch.step
-    output = {"flag": True, "value": PLANTED}
-    if int(step.id[1:]) % 2:
-        output = {"flag": chance.random() < 0.8, "value": f"{PLANTED} {attempt}"}
-    if chance.random() < 0.03:
-        output = PLANTED
-    approved = is_human(step) and chance.random() < 0.75
-    return Outcome("succeeded", dump(output), stderr=PLANTED, approved=approved)

@@ -59,6 +59,10 @@ def is_human(step):
     return step.work.kind == "human"
 
 
+def is_wait(step):
+    return step.work.kind == "wait"
+
+
 def _work(chance, fields, earlier):
     if chance.random() < 0.2:
         return {"work": Human(), "safe": True}

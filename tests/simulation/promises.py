@@ -12,6 +12,19 @@ PROMISES = {}
 _MOST_LOSSES = 5
 
 
+def only_in(kind):
+    """For a promise or a move that one kind of world has, and not the other."""
+
+    def mark(rule):
+        rule.world = kind
+        return rule
+
+    return mark
+
+
+in_plain = only_in("plain")
+
+
 def at_every_event(promise):
     PROMISES[promise] = lambda turn: [(turn,)]
     return promise
@@ -47,6 +60,7 @@ def a_repeated_event_changes_nothing(world, turn):
         )
 
 
+@in_plain
 @at_every_event
 def concurrency_bounds_the_attempts(world, turn):
     out = [attempt for attempt in turn.run.every_attempt() if not attempt.heard]
@@ -91,7 +105,7 @@ def an_attempt_follows_a_failure_that_allows_it(world, run, dispatch):
     step, earlier = dispatch.step, run.attempts.get(dispatch.attempt.instance, [])
     assert dispatch.attempt.number == len(earlier) + 1
     if earlier:
-        assert _may_go_on(step, earlier)
+        assert may_go_on(step, earlier)
         failures = sum(attempt.fate not in ("lost", "deferred") for attempt in earlier)
         delay = 0 if earlier[-1].fate == "lost" else step.retry_delay_ms
         if earlier[-1].fate == "deferred":
@@ -101,18 +115,21 @@ def an_attempt_follows_a_failure_that_allows_it(world, run, dispatch):
         assert world.now >= earlier[-1].heard_at + delay
 
 
+@in_plain
 @at_dispatch
 def a_step_follows_its_needs_and_gets_their_outputs(world, run, dispatch):
     assert run.is_wanted(dispatch.step)
     assert json.loads(dispatch.input) == run.input_of(dispatch.step)
 
 
+@in_plain
 @at_dispatch
 def a_gated_step_waits_for_approval(world, run, dispatch):
     assert run.is_approved(dispatch.step)
     world.seen["approved step"] += bool(dispatch.step.approvers)
 
 
+@in_plain
 @at_dispatch
 def a_step_and_its_input_have_one_idempotency_key(world, run, dispatch):
     caller = run.waiter and run.waiter.dispatch.idempotency_key
@@ -121,6 +138,7 @@ def a_step_and_its_input_have_one_idempotency_key(world, run, dispatch):
     assert world.keys.setdefault(key, owner) == owner
 
 
+@in_plain
 @at_dispatch
 def nothing_starts_in_a_run_that_is_ending(world, run, dispatch):
     assert not run.cut_short
@@ -134,6 +152,7 @@ def a_run_ends_only_with_no_attempt_out(world, run, line):
     assert run.broken_off or all(attempt.heard for attempt in run.every_attempt())
 
 
+@in_plain
 @at_the_end
 def the_line_tells_what_happened(world, run, line):
     assert run.broken_off or line["steps"].keys() == run.plan.steps.keys()
@@ -152,6 +171,7 @@ def the_line_tells_what_happened(world, run, line):
             assert (shown["attempts"], "outcome_unknown" in shown) == (len(began), unknown), name
 
 
+@in_plain
 @at_the_end
 def a_step_fails_or_is_skipped_only_with_a_cause(world, run, line):
     if run.broken_off:
@@ -168,6 +188,7 @@ def a_step_fails_or_is_skipped_only_with_a_cause(world, run, line):
             assert halted or not (run.is_wanted(step) or _cannot_start(run, step)), name
 
 
+@in_plain
 @at_the_end
 def the_status_is_the_worst_that_happened(world, run, line):
     lost = any(a.heard == "lost" and not a.dispatch.step.safe for a in run.every_attempt())
@@ -178,7 +199,7 @@ def the_status_is_the_worst_that_happened(world, run, line):
     assert line["status"] == worst
 
 
-def _may_go_on(step, attempts):
+def may_go_on(step, attempts):
     fates = [attempt.heard for attempt in attempts]
     if fates[-1] == "lost":
         return step.safe and fates.count("lost") < _MOST_LOSSES
@@ -198,7 +219,7 @@ def _is_spent(run, step):
     attempts = run.attempts.get(step.id)
     if not attempts or attempts[-1].heard in (None, "withdrawn") or run.done(step.id):
         return False
-    return not _may_go_on(step, attempts)
+    return not may_go_on(step, attempts)
 
 
 def _cannot_start(run, step):

@@ -5,7 +5,7 @@ from dataclasses import replace
 
 from tests.simulation.moves import move
 from tests.simulation.plans import PLANTED, is_human
-from tests.simulation.promises import at_dispatch
+from tests.simulation.promises import at_dispatch, in_plain
 from tests.simulation.truth import ABSENT, Done
 from wfq.engine.continuation import continuation_of
 from wfq.engine.decisions import Decisions
@@ -16,13 +16,14 @@ _LONGEST_CHAIN = 5
 _ASSUMED = {"flag": True, "value": f"{PLANTED} assumed"}
 
 
-def _unrecovered(world):
+def unrecovered(world):
     roots = [run for run in world.runs.values() if not run.waiter]
     failed = not world.live() and roots[-1].lines[0]["status"] != "succeeded"
     return [roots[-1].id] if failed and len(roots) < _LONGEST_CHAIN else []
 
 
-@move(5, _unrecovered, owed=True)
+@in_plain
+@move(5, unrecovered, owed=True)
 def retry(world, run_id):
     """The person decides what wfq asks about, and now and then something else too."""
     chance, old = world.chance, world.runs[run_id]
@@ -83,6 +84,7 @@ def _owner(run, path):
     return run, name
 
 
+@in_plain
 @at_dispatch
 def a_finished_step_is_not_run_again(world, run, dispatch):
     done = run.inherited.get(dispatch.step.id)
@@ -91,9 +93,9 @@ def a_finished_step_is_not_run_again(world, run, dispatch):
 
 @at_dispatch
 def an_unknown_outcome_waits_for_a_person(world, run, dispatch):
-    assert dispatch.step.id not in run.in_doubt
+    assert dispatch.attempt.instance not in run.in_doubt
 
 
 @at_dispatch
 def a_gated_effect_is_had_again_only_on_request(world, run, dispatch):
-    assert dispatch.step.id not in run.effected
+    assert dispatch.attempt.instance not in run.effected

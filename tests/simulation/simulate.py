@@ -1,12 +1,12 @@
 """One seed: random moves until nothing is owed, with every promise judged after every event."""
 
-from dataclasses import fields
-
-from tests.simulation import retrying  # noqa: F401
+from tests.simulation.flows.world import FlowWorld
 from tests.simulation.moves import MOVES
 from tests.simulation.promises import PROMISES
 from tests.simulation.replaying import REPLAYS
-from tests.simulation.world import World
+from tests.simulation.world import World, brief
+
+WORLDS = {world.kind: world for world in (World, FlowWorld)}
 
 _MOST_MOVES = 5000
 
@@ -15,9 +15,9 @@ class Breach(AssertionError):
     promise = ""
 
 
-def simulate(seed):
+def simulate(seed, kind):
     """Gives the situations that came up. Raises Breach, with the story and how to replay it."""
-    world = World(seed, _judge)
+    world = WORLDS[kind](seed, _judge)
     try:
         _play(world)
     except Exception as error:
@@ -27,16 +27,25 @@ def simulate(seed):
     return world.seen
 
 
+def moves_in(kind):
+    return [move for move in MOVES if _applies(move.make, kind)]
+
+
+def _applies(rule, kind):
+    return getattr(rule, "world", kind) == kind
+
+
 def _play(world):
-    chance = world.chance
+    chance, moves = world.chance, moves_in(world.kind)
     # Each seed has its own weather, so that a run of one rare fault, such as five losses, comes up.
-    weights = [m.weight * (1 if m.owed else chance.choice([0, 0.3, 1, 1, 1, 8])) for m in MOVES]
+    weather = [1 if m.owed else world.roughness * chance.choice([0, 0.3, 1, 1, 1, 8]) for m in moves]
+    weights = [move.weight * factor for move, factor in zip(moves, weather, strict=True)]
     for _ in range(_MOST_MOVES):
-        if not any(move.subjects(world) for move in MOVES if move.owed):
+        if not any(move.subjects(world) for move in moves if move.owed):
             return _look_back(world)
         subjects = None
         while not subjects:
-            [move] = chance.choices(MOVES, weights)
+            [move] = chance.choices(moves, weights)
             subjects = move.subjects(world)
         subject = chance.choice(subjects)
         world.now += chance.randint(0, 10)
@@ -61,7 +70,7 @@ def no_run_is_stuck(world):
 
 def _judge(world, turn):
     for promise, occasions in PROMISES.items():
-        for occasion in occasions(turn):
+        for occasion in occasions(turn) if _applies(promise, world.kind) else ():
             _keep(promise, world, *occasion)
 
 
@@ -75,32 +84,16 @@ def _keep(promise, *arguments):
 
 def _account(seed, world, error):
     story = [
-        e if isinstance(e, str) else f"  {e[0]}: {_brief(e[1], 'stderr')}" for e in world.story
+        e if isinstance(e, str) else f"  {e[0]}: {brief(e[1], 'stderr')}" for e in world.story
     ]
     what = getattr(error, "promise", type(error).__name__)
     return "\n".join(
         [
             f"Seed {seed} broke {what}: {error}",
             f"concurrency={world.plan.concurrency}, deadline_ms={world.plan.deadline_ms}",
-            *(
-                f"  {name}: {_brief(step, 'output_schema')}"
-                for name, manifest in world.manifests.items()
-                for step in manifest.plan.steps.values()
-            ),
+            *world.describe(),
             *story,
             f"Seed {seed} broke {what}. To replay it:",
-            f"  SIMULATION_SEEDS={seed} .venv/bin/pytest tests/simulation -k every_promise",
+            f"  SIMULATION_SEEDS={seed} .venv/bin/pytest tests/simulation -k 'every_promise and {world.kind}'",
         ]
     )
-
-
-def _brief(thing, *left_out):
-    """An event or a step, without the fields that are at their defaults."""
-    if not getattr(getattr(thing, "__dataclass_params__", None), "frozen", False):
-        return str(thing)
-    shown = [
-        f"{field.name}={getattr(thing, field.name)!r}"
-        for field in fields(thing)
-        if getattr(thing, field.name) != field.default and field.name not in left_out
-    ]
-    return f"{type(thing).__name__}({', '.join(shown)})"

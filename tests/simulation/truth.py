@@ -37,7 +37,7 @@ class Attempt:
             output = json.loads(self.report.output)
             approved = self.report.approved
             if isinstance(output, dict):
-                return Done(output, json.loads(self.dispatch.input), approved)
+                return Done(output, json.loads(self.dispatch.input), approved, self)
         return None
 
 
@@ -46,6 +46,7 @@ class Done:
     output: object
     input: object = ABSENT  # absent if a person assumed it, whatever the input
     approved: bool = False
+    by: Attempt | None = None
 
 
 @dataclass(eq=False)
@@ -91,8 +92,12 @@ class Run:
             if shown.get("assumed"):  # From here on it is as if it had run with that input.
                 given = self.input_of(self.plan.steps[name])
                 run.inherited[name] = replace(self.done(name), input=given)
+        self.hand_down_attempts(run)
+        return run
+
+    def hand_down_attempts(self, run):
         for name, attempts in self.attempts.items():
-            step, last = self.plan.steps[name], attempts[-1]
+            step, last = attempts[-1].dispatch.step, attempts[-1]
             told = last.report.status if last.report and (last.heard or last.late) else None
             if len(attempts) > 1 or last.heard not in ("withdrawn", "expired"):
                 run.inherited.pop(name, None)
@@ -104,7 +109,6 @@ class Run:
                 run.heirs[name] = last.child.successor()
             elif told not in ("failed", "deferred") and last.claimed_at and not step.safe:
                 run.in_doubt.add(name)
-        return run
 
     def bar_unsafe_steps(self, before):
         """With no person to say so, not even one that is known to have failed starts again."""

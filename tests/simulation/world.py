@@ -7,7 +7,7 @@ event. tests/ledger and `ops/chaos` hold the real scripts to that.
 import json
 import random
 from collections import Counter
-from dataclasses import dataclass
+from dataclasses import dataclass, fields
 
 from tests.simulation.plans import PLANTED, is_call, is_human, random_family
 from tests.simulation.truth import Attempt, Run
@@ -18,6 +18,8 @@ from wfq.ledger import records
 from wfq.model.effects import Alert, Cancel, Change, ClearTimer, Dispatch, Finish, SetTimer
 from wfq.model.events import Admitted, AttemptEnded, Event, StopRequested, TimerFired
 from wfq.model.history import entry_of
+from wfq.model.instances import step_of
+from wfq.model.outcome import Outcome
 from wfq.model.runs import DEADLINE, Origin, RunState
 from wfq.model.stored_runs import LateReport, StoredRun
 from wfq.model.values import dump
@@ -37,11 +39,11 @@ class Turn:
 
 
 class World:
+    kind = "plain"
+    roughness = 1  # how often, beside other worlds, things go wrong
+
     def __init__(self, seed, judge):
-        self.chance = chance = random.Random(seed)
-        self.manifests = random_family(chance)
-        self.plan = self.manifests["w"].plan
-        self.records = Records(self.manifests.__getitem__, self.stored)
+        self.chance = random.Random(seed)
         self.now = 1_000_000
         self.runs = {}
         self.open = []  # the attempts with no fate yet
@@ -52,17 +54,40 @@ class World:
         self.seen = Counter()  # the situations that came up
         self.story = []
         self._judge = judge
-        given = {"flag": chance.random() < 0.8, "value": PLANTED}
-        self.admit(Run(self.plan, RunState("r0", Origin("w", "w", "key"), given), "r0"))
+        first = self.first_run()
+        self.plan = first.plan
+        self.records = Records(self.manifests.__getitem__, self.stored)
+        self.admit(first)
+
+    def first_run(self):
+        self.manifests = random_family(self.chance)
+        given = {"flag": self.chance.random() < 0.8, "value": PLANTED}
+        return Run(self.manifests["w"].plan, RunState("r0", Origin("w", "w", "key"), given), "r0")
+
+    def describe(self):
+        plans = ((name, manifest.plan) for name, manifest in self.manifests.items())
+        steps = ((name, step) for name, plan in plans for step in plan.steps.values())
+        return [f"  {name}: {brief(step, 'output_schema')}" for name, step in steps]
+
+    def success(self, attempt):
+        """Half of the steps give another output each time, and now and then one misses its schema."""
+        chance, step = self.chance, attempt.dispatch.step
+        output = {"flag": True, "value": PLANTED}
+        if int(step.id[1:]) % 2:
+            output = {"flag": chance.random() < 0.8, "value": f"{PLANTED} {attempt}"}
+        if chance.random() < 0.03:
+            output = PLANTED
+        approved = is_human(step) and chance.random() < 0.75
+        return Outcome("succeeded", dump(output), stderr=PLANTED, approved=approved)
 
     def admit(self, run):
         state = run.state
         run.stored = {"origin": records.encode(state.origin), "input": dump(state.input)}
         run.stored |= records.inheritance(state)
         # Whether a person's answer still stands is for wfq to say.
-        humans = {name for name, step in run.plan.steps.items() if is_human(step)}
-        for name in humans - state.carried.keys():
-            run.inherited.pop(name, None)
+        for name in run.inherited.keys() - state.carried.keys():
+            if is_human(run.plan.steps[step_of(name)]):
+                del run.inherited[name]
         self.runs[run.id] = run
         self.inbox.append(Admitted(run.id))
 
@@ -182,3 +207,15 @@ def _told(effect):
         steps = {name: step["status"] for name, step in effect.line["steps"].items()}
         return f"Finish({effect.line['status']}, {steps})"
     return repr(effect)
+
+
+def brief(thing, *left_out):
+    """An event or a step, without the fields that are at their defaults."""
+    if not getattr(getattr(thing, "__dataclass_params__", None), "frozen", False):
+        return str(thing)
+    shown = [
+        f"{field.name}={getattr(thing, field.name)!r}"
+        for field in fields(thing)
+        if getattr(thing, field.name) != field.default and field.name not in left_out
+    ]
+    return f"{type(thing).__name__}({', '.join(shown)})"
