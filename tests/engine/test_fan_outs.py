@@ -129,3 +129,12 @@ def test_a_fanned_out_person_approves_only_if_every_item_did(answers, pays):
         run.end(f"review.{index}", **answer)
     assert ("pay" in run.started) == pays
     assert run.alerts.count("approval_needed") == bool(answers)
+
+
+def test_a_list_that_runs_despite_a_halt_succeeds_without_the_items_that_it_does_not_pick():
+    picking = each(when=Condition("item", 1), join="always")
+    run = Driver(step("a"), step("tidy", "a", **picking), input=[0, 1])
+    run.end("a", "failed")
+    run.end("tidy.1", output="done")
+    assert run.statuses == {"a": "failed", "tidy": "succeeded"}
+    assert run.run.steps["tidy"].output == [None, "done"]

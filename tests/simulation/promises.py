@@ -50,8 +50,8 @@ def a_run_has_one_line_and_nothing_follows_it(world, turn):
 
 @at_every_event
 def a_repeated_event_changes_nothing(world, turn):
-    # An earlier retry's timer may do for a later one that is due.
-    if turn.repeated and not (isinstance(turn.event, TimerFired) and turn.of(Dispatch)):
+    # An earlier timer may do for a later one of its name that is due.
+    if turn.repeated and not (isinstance(turn.event, TimerFired) and _is_due(world, turn)):
         state = turn.run.state
         assert turn.change.effects == turn.of(Cancel)
         assert (turn.change.progress, state.steps | turn.change.steps) == (
@@ -197,6 +197,11 @@ def the_status_is_the_worst_that_happened(world, run, line):
     failed = run.broken_off or any(step["status"] == "failed" for step in line["steps"].values())
     worst = run.cut_short or ("abandoned" if lost else "failed" if failed else "succeeded")
     assert line["status"] == worst
+
+
+def _is_due(world, turn):
+    at = turn.run.timers.get(turn.event.timer)
+    return turn.event in world.inbox or (at is not None and at <= world.now)
 
 
 def may_go_on(step, attempts):

@@ -38,7 +38,9 @@ def _applies(rule, kind):
 def _play(world):
     chance, moves = world.chance, moves_in(world.kind)
     # Each seed has its own weather, so that a run of one rare fault, such as five losses, comes up.
-    weather = [1 if m.owed else world.roughness * chance.choice([0, 0.3, 1, 1, 1, 8]) for m in moves]
+    weather = [
+        1 if m.owed else world.roughness * chance.choice([0, 0.3, 1, 1, 1, 8]) for m in moves
+    ]
     weights = [move.weight * factor for move, factor in zip(moves, weather, strict=True)]
     for _ in range(_MOST_MOVES):
         if not any(move.subjects(world) for move in moves if move.owed):
@@ -83,9 +85,8 @@ def _keep(promise, *arguments):
 
 
 def _account(seed, world, error):
-    story = [
-        e if isinstance(e, str) else f"  {e[0]}: {brief(e[1], 'stderr')}" for e in world.story
-    ]
+    story = [e if isinstance(e, str) else f"  {e[0]}: {brief(e[1], 'stderr')}" for e in world.story]
+    selection = f"every_promise and {world.kind}"
     what = getattr(error, "promise", type(error).__name__)
     return "\n".join(
         [
@@ -94,6 +95,6 @@ def _account(seed, world, error):
             *world.describe(),
             *story,
             f"Seed {seed} broke {what}. To replay it:",
-            f"  SIMULATION_SEEDS={seed} .venv/bin/pytest tests/simulation -k 'every_promise and {world.kind}'",
+            f"  SIMULATION_SEEDS={seed} .venv/bin/pytest tests/simulation -k '{selection}'",
         ]
     )

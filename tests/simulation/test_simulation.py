@@ -7,8 +7,9 @@ from dataclasses import replace
 
 import pytest
 
-from tests.simulation.moves import MOVES
-from tests.simulation.simulate import Breach, simulate
+from tests.simulation.flows import broken_rules
+from tests.simulation.flows.promises import TESTS
+from tests.simulation.simulate import WORLDS, Breach, moves_in, simulate
 from wfq.engine import (
     attempts,
     children,
@@ -24,27 +25,45 @@ from wfq.engine import (
 )
 from wfq.engine.turn import Turn
 
-_first, _, _last = os.environ.get("SIMULATION_SEEDS", "0-799").partition("-")
-SEEDS = range(int(_first), int(_last or _first) + 1)
+_USUAL = {"plain": "0-499", "flows": "0-399"}
+_ENDINGS = [f"run {end}" for end in ("succeeded", "failed", "abandoned", "timed_out", "stopped")]
 SITUATIONS = {
-    *(move.make.__name__ for move in MOVES),
-    *(f"run {status}" for status in ("succeeded", "failed", "abandoned", "timed_out", "stopped")),
-    *("approved step", "decision asked for", "step reused", "fifth loss"),
-    *("child retried", "child continued", "decision asked for in a child"),
+    "plain": [
+        *("approved step", "decision asked for", "step reused", "fifth loss"),
+        *("child retried", "child continued", "decision asked for in a child"),
+    ],
+    "flows": [
+        *("empty list", "item not picked", "item staggered", "max_parallel reached"),
+        *("fanned-out human", "fanned-out wait", "wait for a duration", "wait until"),
+        *(f"join {join} past a gap" for join in ("all", "any", "always")),
+        *("join always in a halted run", "join barred by an unknown outcome"),
+        *("default for a step", "failure tolerated", *(f"when {test}" for test in TESTS)),
+        *("loop capped", "loop granted more", "inner loop sent back again"),
+        *("refused: missing-human-gate", "effect refused", "effect approved anew"),
+        *("effect approved in a later iteration", "effect approved item by item", "undo approved"),
+        *("item undone", "iteration undone", "undo after a dependant's", "undo failed"),
+        *("item reused", "iteration reused", "undone step done again"),
+        *("decision asked for an item", "decision asked for an undo"),
+    ],
 }
 
 
 @pytest.mark.timeout(0)
-def test_every_promise_holds_after_every_event():
+@pytest.mark.parametrize("kind", WORLDS)
+def test_every_promise_holds_after_every_event(kind):
+    first, _, last = os.environ.get("SIMULATION_SEEDS", _USUAL[kind]).partition("-")
     seen = Counter()
-    for seed in SEEDS:
-        seen += simulate(seed)
-    if SEEDS.start == 0 and len(SEEDS) >= 800:
-        assert SITUATIONS - seen.keys() == set(), "these never came up, so nothing tested them"
+    for seed in range(int(first), int(last or first) + 1):
+        seen += simulate(seed, kind)
+    if "SIMULATION_SEEDS" not in os.environ:
+        due = {*SITUATIONS[kind], *_ENDINGS, *(move.make.__name__ for move in moves_in(kind))}
+        assert due - seen.keys() == set(), "these never came up, so nothing tested them"
 
 
-def test_a_seed_always_plays_out_alike():
-    assert [simulate(seed) for seed in range(10)] == [simulate(seed) for seed in range(10)]
+@pytest.mark.parametrize("kind", WORLDS)
+def test_a_seed_always_plays_out_alike(kind):
+    once, again = ([simulate(seed, kind) for seed in range(5)] for _ in range(2))
+    assert once == again
 
 
 def repeat_an_unknown_step(sound, turn, instance, cause):
@@ -127,13 +146,21 @@ BROKEN_RULES = [
 ]
 
 
-@pytest.mark.parametrize(("promise", "owner", "name", "broken"), BROKEN_RULES)
-def test_a_rule_that_is_broken_on_purpose_is_caught(monkeypatch, promise, owner, name, broken):
+@pytest.mark.parametrize(
+    ("kind", "row"),
+    [
+        pytest.param(kind, row, id=f"{kind}-{row[0]}-{row[3].__name__}")
+        for kind, rows in (("plain", BROKEN_RULES), ("flows", broken_rules.BROKEN_RULES))
+        for row in rows
+    ],
+)
+def test_a_rule_that_is_broken_on_purpose_is_caught(monkeypatch, kind, row):
+    promise, owner, name, broken = row
     sound = getattr(owner, name)
     monkeypatch.setattr(owner, name, lambda *arguments: broken(sound, *arguments))
     for seed in range(1000):
         try:
-            simulate(seed)
+            simulate(seed, kind)
         except Breach as breach:
             if breach.promise == promise:
                 account = str(breach)
@@ -142,4 +169,4 @@ def test_a_rule_that_is_broken_on_purpose_is_caught(monkeypatch, promise, owner,
         pytest.fail(f"No seed broke {promise}.")
     assert f"SIMULATION_SEEDS={seed} " in account
     with pytest.raises(Breach, match=promise):
-        simulate(seed)
+        simulate(seed, kind)

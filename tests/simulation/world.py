@@ -70,7 +70,7 @@ class World:
         return [f"  {name}: {brief(step, 'output_schema')}" for name, step in steps]
 
     def success(self, attempt):
-        """Half of the steps give another output each time, and now and then one misses its schema."""
+        """Half of the steps give another output each time, and a few miss their schema."""
         chance, step = self.chance, attempt.dispatch.step
         output = {"flag": True, "value": PLANTED}
         if int(step.id[1:]) % 2:

@@ -4,6 +4,7 @@ from wfq.engine import graph
 from wfq.engine.scope import Scope
 from wfq.engine.turn import Turn
 from wfq.model.conditions import Condition, Incomparable
+from wfq.model.instances import whole_of
 from wfq.model.references import MissingPath
 
 
@@ -38,4 +39,6 @@ def passes(turn: Turn, instance: str, when: Condition | None) -> bool:
         graph.fail(turn, instance, f"when: {error}")
     else:
         graph.end(turn, instance, "skipped")
+        if whole_of(instance) != instance:  # Even in a halted run, its list is whole without it.
+            turn.edit(instance).skipped_for = None
     return False

@@ -27,6 +27,11 @@ def needs_a_person(work):
     return "money" in work.get("side_effects", ()) and "authority" not in work
 
 
+def is_binding(step):
+    """Once it is done, only an undo or a person has it done again."""
+    return "undo" in step or "money" in step.get("side_effects", ())
+
+
 def is_timed(step):
     return "duration" in step or "until" in step
 

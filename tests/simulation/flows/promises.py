@@ -4,7 +4,7 @@ import json
 from collections import Counter
 from functools import partial
 
-from tests.simulation.flows.language import filled, is_timed, needs_a_person
+from tests.simulation.flows.language import filled, is_binding, is_timed, needs_a_person
 from tests.simulation.promises import at_dispatch, at_every_event, at_the_end, only_in
 from tests.simulation.truth import ABSENT
 from wfq.model.effects import Dispatch, SetTimer
@@ -47,7 +47,7 @@ def an_approval_is_for_one_effect(world, run, dispatch):
         world.approvals[run.id, name] = answers
         for before in world.runs.values():
             last = before.attempts.get(name, [None])[-1]
-            if last and last.report and last.report.status == "succeeded" and last.heard:
+            if last and last.heard == "succeeded":
                 assert not answers & world.approvals[before.id, name], name
                 world.seen["effect approved anew"] += 1
 
@@ -70,8 +70,9 @@ def a_job_is_wanted_and_gets_its_own_values(world, run, dispatch):
 @at_dispatch
 def finished_work_stands_until_it_is_undone(world, run, dispatch):
     name = dispatch.attempt.instance
-    done = run.inherited.get(name)
-    assert not done or done.input not in (ABSENT, json.loads(dispatch.input)), name
+    if done := run.inherited.get(name):
+        assert done.input not in (ABSENT, json.loads(dispatch.input)), name
+        assert not is_binding(run.job_of(name)[0].step), name
     world.seen["undone step done again"] += bool(run.undone[name])
 
 

@@ -9,7 +9,7 @@ from dataclasses import dataclass, field, replace
 from datetime import datetime
 from functools import partial
 
-from tests.simulation.flows.language import Shape, holds, is_timed, needs_a_person
+from tests.simulation.flows.language import Shape, holds, is_binding, is_timed, needs_a_person
 from tests.simulation.flows.visits import Visit
 from tests.simulation.promises import may_go_on
 from tests.simulation.truth import ABSENT, Done, Run
@@ -99,7 +99,9 @@ class FlowRun(Run):
             output = job.done.output if job.done else ABSENT
         assert state.output_digest == (None if output is ABSENT else digest(output)), visit.name
         if status == "succeeded":
-            visit.approved = bool(visit.jobs) and all(j.done and j.done.approved for j in visit.jobs)
+            visit.approved = bool(visit.jobs) and all(
+                j.done and j.done.approved for j in visit.jobs
+            )
             status = self._leave(visit, output, state, seen) if "exit" in step else status
         assert state.status == status, visit.name
 
@@ -128,7 +130,7 @@ class FlowRun(Run):
         if needs_a_person(visit.step) and (doubted or not visit.is_approved):
             return True
         inputs = {job.name: job.input for job in visit.jobs}
-        return "money" in visit.step.get("side_effects", ()) and any(
+        return is_binding(visit.step) and any(
             name.partition(".")[0] == visit.name and done.input not in (ABSENT, inputs.get(name))
             for name, done in self.inherited.items()
         )
@@ -139,9 +141,8 @@ class FlowRun(Run):
         results = [job.done and job.done.output for job in visit.jobs]
         left_out = [job for job, status in ends if status == "skipped"]
         # An item that its `when` would not have picked may or may not have had its turn.
-        lacking = any(job.wanted is not False for job in left_out) or (
-            left_out and self.is_held_back(visit.step) and not told[visit.name].output_digest
-        )
+        unreached = self.is_held_back(visit.step) and not told[visit.name].output_digest
+        lacking = any(unreached or job.wanted is not False for job in left_out)
         seen["empty list"] += not results
         seen["item not picked"] += bool(left_out) and not lacking
         if any(status == "failed" for _, status in ends):
@@ -217,12 +218,17 @@ class FlowRun(Run):
             run.effected.discard(undo)
             if run.inherited.pop(undo, None):
                 run.reverse(name)
-            elif undo in run.in_doubt:
-                run.in_doubt ^= {undo, name}
+            elif undo in run.in_doubt or self._was_cut_blindly(undo):
+                run.in_doubt = {*run.in_doubt, name} - {undo}
                 run.undo_in_doubt.add(name)
         failed = (name for name, state in self.state.steps.items() if state.status == "failed")
         run.has_failed = {*self.has_failed, *failed}
         return run
+
+    def _was_cut_blindly(self, name):
+        """A run that is broken off does not wait to hear whether an attempt had begun."""
+        last = self.attempts[name][-1]
+        return not last.heard and not last.late and (self.planless or not last.dispatch.step.safe)
 
     def reverse(self, name):
         self.inherited.pop(name, None)
