@@ -188,6 +188,17 @@ def chain(**steps):
             "Read steps.a.output",
         ),
         (
+            {
+                "a": {},
+                "poll": {"needs": ["a"]} | back_to("poll", "poll"),
+                "b": {"needs": ["a"], "with": ref("loop.steps.poll.output", default=1)},
+                "z": {"needs": ["poll", "b"]} | back_to("a", "z"),
+            },
+            "b.with.$ref",
+            "ref-out-of-scope",
+            "poll may send poll back while b runs",
+        ),
+        (
             chain(a=EACH | {"exit": back_to("a", "a")["exit"] | {"when": GO | {"ref": "item"}}}),
             "a.exit.when.ref",
             "invalid-reference",

@@ -75,8 +75,21 @@ class Scopes:
         if source and not self._loops.holds(loop, source):
             cause = f"{source} is in no loop with {user}, so it has no iteration before this one."
             return self._refuse(reading, "ref-out-of-scope", cause, f"Read steps.{source}.output.")
+        whole = user.removesuffix(UNDO)
+        if source and (beside := self._loop_beside(whole, source)):
+            cause = f"{beside} may send {source} back while {whole} runs, so {reading.reference} "
+            cause += "could change from one attempt to the next."
+            mend = f"Add {beside} to the needs of {whole}, or {whole} to the needs of {beside}."
+            return self._refuse(reading, "ref-out-of-scope", cause, mend)
         self._check_first_iteration(reading, user, loop)
         return True
+
+    def _loop_beside(self, user: str, source: str) -> str | None:
+        """The last step of the widest loop round the source that runs alongside the user."""
+        follows = self._graph.follows
+        around = [last for last in self._loops.around(source) if not self._loops.holds(last, user)]
+        beside = (last for last in around[::-1] if not (follows(user, last) or follows(last, user)))
+        return next(beside, None)
 
     def _check_first_iteration(self, reading: Reading, user: str, loop: str) -> None:
         is_null = reading.reference == PREVIOUS and reading.field == "with"
