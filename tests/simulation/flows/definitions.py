@@ -133,7 +133,7 @@ def _exit(chance, shape, name):
         return {}
     when = _test(chance, shape, name, of_status=False)
     if chance.random() < 0.5:
-        when = {"any": [{"ref": "loop.iteration", "gte": 2}, {"all": [when, when]}][::-1]}
+        when = {"any": [{"all": [when, when]}, {"ref": "loop.iteration", "gte": 2}]}
     elif chance.random() < 0.4:
         when = {"ref": "loop.iteration", "in": [2, 4, 5]}
     return {"exit": step["exit"] | {"when": when}}

@@ -8,6 +8,7 @@ from tests.simulation.flows.language import filled, is_binding, is_timed, needs_
 from tests.simulation.promises import at_dispatch, at_every_event, at_the_end, only_in
 from tests.simulation.truth import ABSENT
 from wfq.model.effects import Dispatch, SetTimer
+from wfq.model.values import digest
 
 in_flows = only_in("flows")
 
@@ -167,6 +168,10 @@ def the_line_has_the_worst_status_and_the_last_iterations(world, run, line):
         assert line["status"] == run.ending
         for name, visit in run.present.items():
             assert line["steps"][name]["status"] == visit.status, name
+        result = filled(
+            world.written["result"], lambda path: run.present[path.split(".")[1]].output
+        )
+        assert line["output_digest"] == (digest(result) if run.ending == "succeeded" else None)
 
 
 def _is_over(run, visit, undo):
