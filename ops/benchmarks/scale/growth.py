@@ -31,7 +31,7 @@ def steps_in_a_run(sizes: Sizes) -> Tables:
         rig.start("worker")
         for name, shape in shapes.items():
             small, large = (partial(_round, rig, f"{name}-{n}", n, shape) for n in lengths)
-            small()  # to warm up
+            small(), large()  # to warm up: each step compiles its schemas on first use
             heading = (f"A STEP, {name.upper()}", *(f"OF {n:,}" for n in lengths), "RATIO", "")
             yield heading, compare(small, large, sizes.rounds)
 

@@ -1,7 +1,6 @@
 """The cost of a step, and the time of `wfq runs`, with a million runs in the ledger."""
 
 import json
-import statistics
 import subprocess
 import sys
 import time
@@ -71,7 +70,7 @@ def long_ledger(sizes: Sizes) -> Tables:
         yield heading, compare(short.round, long.round, sizes.rounds)
 
         _fill(one, model, _FEW)
-        heading = ("MS OF wfq runs", f"{ended(one):,} RUNS", f"{ended(other):,}", "RATIO", "")
+        heading = ("LEAST MS OF wfq runs", f"{ended(one):,} RUNS", f"{ended(other):,}", "RATIO", "")
         yield heading, [_listing((one, other), *each, sizes.rounds) for each in _LISTINGS]
 
 
@@ -103,6 +102,6 @@ def _listing(rigs: Sequence[Rig], words: str, count: int, rounds: int) -> Row:
         return took
 
     times = [list(map(milliseconds, rigs)) for _ in range(rounds)]
-    less, more = map(statistics.median, zip(*times, strict=True))
+    less, more = map(min, zip(*times, strict=True))
     judged = verdict(more <= MOST * less, f"at most {MOST}x")
     return words or "No filter", f"{less:,.0f}", f"{more:,.0f}", f"{more / less:.2f}x", judged
