@@ -27,6 +27,7 @@ log = logging.getLogger(__name__)
 
 _OUTAGE_PAUSE_SECONDS = 0.25
 _PARTING_SECONDS = 3
+_BEATS_WITH_NOWHERE_TO_SEND = 2  # between passes; a lease is at least five
 
 
 class Alerter:
@@ -61,7 +62,7 @@ class Alerter:
         except FleetUnavailable as error:
             self._sit_out(str(error), started)
             return _OUTAGE_PAUSE_SECONDS
-        return briefing.beat / 1000
+        return briefing.beat / 1000 * (1 if self.me.has else _BEATS_WITH_NOWHERE_TO_SEND)
 
     def finish(self, seconds: float = _PARTING_SECONDS) -> None:
         """Let messages under way arrive and be recorded, or the next alerter would repeat them."""
