@@ -54,3 +54,20 @@ def test_flower_shows_workers_and_tasks_and_no_values(offline):
     assert listening == {"127.0.0.1"}
     command_lines = " ".join(" ".join(part.cmdline()) for part in parts)
     assert all(urlsplit(url).password not in command_lines for url in (flower, ready["redis_url"]))
+
+
+def test_a_workers_page_and_counts_have_the_steps_of_a_slot_that_stays(offline):
+    offline.define("w", {"a": shell(), "b": shell(), "c": offline.noted(gated=True)}, concurrency=3)
+    flower = offline.up("--concurrency", "1", "--no-web")[1]["flower_url"]
+    run = offline.client.enqueue("w")
+    wait_until(offline.notes)
+
+    def counts():
+        rows = json.loads(get(flower, "/workers?json=1"))["data"]
+        return [(row.get("active"), row.get("processed")) for row in rows]
+
+    [worker] = wait_until(lambda: json.loads(get(flower, "/api/workers")))
+    wait_until(lambda: f"{run.id}:c:1" in get(flower, f"/worker/{worker}"))
+    wait_until(lambda: counts() == [(1, 3)])
+    said = json.loads(get(flower, f"/api/workers?refresh=1&workername={worker}"))
+    assert said[worker]["stats"]["total"] == {"w/a": 1, "w/b": 1, "w/c": 1}

@@ -1,5 +1,6 @@
 """Slots that stay for more steps: their calls made by hand, and then real workers."""
 
+import contextlib
 import json
 import signal
 
@@ -8,10 +9,17 @@ import pytest
 from tests.by_hand import SUCCESS, coordinate, join, settle, settled_until
 from tests.fleet import shell
 from tests.waiting import wait_until
-from wfq.ledger import seats
+from wfq.ledger import attempts, seats
 from wfq.ledger.members import Member
 from wfq.ledger.seats import Seat
 from wfq.model.errors import FleetUnavailable
+from wfq.steps.executors import Executors
+from wfq.tasks.app import make_app
+from wfq.tasks.disk import Scratch
+from wfq.tasks.listing import Listing
+from wfq.tasks.slot import Slots
+from wfq.tasks.staying import Staying
+from wfq.tasks.trust import Trust
 
 GENERAL = ["general"]
 TWO_STEPS = {"a": shell(), "b": shell(needs=["a"])}
@@ -21,6 +29,20 @@ TWO_STEPS = {"a": shell(), "b": shell(needs=["a"])}
 def seat(fleet, monkeypatch):
     monkeypatch.setattr(seats, "_PATIENCE_MS", 60_000)
     return Seat(fleet.store, join(fleet), "one")
+
+
+@pytest.fixture
+def staying(fleet):
+    """A slot's stay, to be run on the test's own thread, and the event that a signal sets first."""
+    store, worker = fleet.store, join(fleet)
+    scratch, trust = Scratch(store, fleet.folder / "runs"), Trust(store, worker.name, ())
+    with (
+        contextlib.closing(Executors()) as executors,
+        contextlib.closing(Listing(make_app(fleet.url, fleet.prefix), worker.name)) as listing,
+    ):
+        slots = Slots(store, worker, executors, fleet.folder / "bundles", scratch, trust)
+        yield Staying(store, worker, slots, listing, GENERAL).stay, slots.draining
+        slots.leases.drop_all()
 
 
 def report(seat):
@@ -129,3 +151,55 @@ def test_a_staying_slot_finishes_its_step_on_sigterm_and_takes_no_other(fleet):
     settle(coordinator)
     assert run.inspect()["steps"]["b"]["status"] == "succeeded"
     assert (len(fleet.notes()), len(fleet.hints())) == (1, 1)
+
+
+def test_a_step_that_dies_in_a_shutdown_is_the_last_that_its_slot_takes(
+    fleet, staying, monkeypatch
+):
+    stay, draining = staying
+    fleet.deploy("w", {"a": shell("kill -TERM $$"), "b": fleet.noted()}, concurrency=2)
+    fleet.client.enqueue("w")
+    coordinate(fleet)
+    monkeypatch.setattr(draining, "wait", lambda _: draining.set() or True)
+    stay()
+    assert (fleet.notes(), len(fleet.hints())) == ([], 1)
+
+
+def test_a_draining_slot_runs_a_claim_that_replicas_were_slow_to_confirm(
+    fleet, staying, monkeypatch
+):
+    (stay, draining), confirmed = staying, attempts.confirmed
+    fleet.deploy("w", {"a": fleet.noted(side_effects=["write"])})
+    run, coordinator = fleet.client.enqueue("w"), coordinate(fleet)
+
+    def behind_at_first(*claim):
+        if draining.is_set():
+            return confirmed(*claim)
+        draining.set()
+        raise FleetUnavailable
+
+    monkeypatch.setattr(attempts, "confirmed", behind_at_first)
+    stay()
+    settle(coordinator)
+    assert (run.result(0), len(fleet.notes())) == ({"a": "done"}, 1)
+
+
+def test_a_staying_slot_looks_in_its_workers_own_queue_after_that_was_unlisted(fleet):
+    fleet.periods(service_lease="1s")
+    own = fleet.noted(gated=True, same_worker_as="a", needs=["a"])
+    fleet.deploy("w", {"a": shell(), "b": own})
+    fleet.client.enqueue("w")
+    coordinator, store, check_ins = coordinate(fleet), fleet.store, set()
+    fleet.start("worker", "--concurrency", "1", "--name", "one")
+    wait_until(settled_until(coordinator, fleet.notes))
+    wait_until(settled_until(coordinator, lambda: store.call("SCARD", store.key("queues")) == 1))
+
+    def has_checked_in_twice():
+        check_ins.add(store.call("ZSCORE", store.key("seen", "worker"), "one"))
+        return len(check_ins) > 2
+
+    wait_until(has_checked_in_twice)
+    # Sitting down for a queue gives its list of seats an expiry.
+    store.call("ZADD", idle := store.key("idle", "general@one"), 0, "a seat long gone")
+    fleet.open_gate()
+    wait_until(lambda: store.call("PTTL", idle) != -1)

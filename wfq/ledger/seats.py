@@ -44,6 +44,7 @@ class Seat:
         self.name = f"{worker.incarnation}:{name}"
         self.taken: Taken | None = None
         self.sitting = False
+        self.has_claimed = False  # by the last reply, though replicas may be yet to confirm it
         self._store = store
         self._worker = worker
         self._secret = secrets.token_hex(16)
@@ -64,6 +65,7 @@ class Seat:
         self.taken, self.sitting = None, False
         with store.one_connection(after) as send:
             verdict, word, *claimed = store.run("take_attempt", *terms, *report, send=send)
+            self.has_claimed = bool(claimed)
             if claimed:
                 claim = attempts.confirmed(store, claimed[0], send)
                 self.taken = Taken(word.decode(), token, claim, asked)

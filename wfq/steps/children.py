@@ -174,7 +174,7 @@ def drain(fd: int, write: Callable[[bytes], object]) -> bool:
 
 
 def _allow_more_open_files() -> None:
-    """A running step holds up to five descriptors, and macOS starts a process with 256."""
+    """A running step holds up to six descriptors, and macOS starts a process with 256."""
     soft, hard = resource.getrlimit(resource.RLIMIT_NOFILE)
     wanted = _OPEN_FILES if hard == resource.RLIM_INFINITY else min(hard, _OPEN_FILES)
     if 0 <= soft < wanted:

@@ -4,7 +4,6 @@ Otherwise whoever can write to Redis would have more of a worker than the steps 
 """
 
 import logging
-from collections.abc import Callable
 from typing import Any
 
 from celery import Celery
@@ -49,7 +48,7 @@ class _HintConsumer(Consumer):  # type: ignore[misc]
         message.ack()
 
 
-def confine(app: Celery, more_active: Callable[[], list[dict[str, object]]]) -> None:
+def confine(app: Celery) -> None:
     """Before the worker is made. Remote control is one table for the whole process."""
     app.conf.accept_content = ["json"]
     app.conf.worker_consumer = _HintConsumer
@@ -57,5 +56,3 @@ def confine(app: Celery, more_active: Callable[[], list[dict[str, object]]]) -> 
         app.tasks.unregister(name)
     for name in set(Panel.data) - set(_QUESTIONS):
         del Panel.data[name]
-    active = Panel.data["active"]
-    Panel.data["active"] = lambda state, **options: [*active(state, **options), *more_active()]

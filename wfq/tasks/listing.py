@@ -8,11 +8,13 @@ import contextlib
 import os
 import threading
 import time
-from collections import deque
+from collections import Counter, deque
 from functools import partial
 from typing import Any
 
 from celery import Celery
+from celery.events.dispatcher import EventDispatcher
+from celery.worker.control import Panel
 
 from wfq.model.outcome import Outcome
 from wfq.tasks.app import StepFailed
@@ -30,6 +32,7 @@ class Listing:
         self._app = app
         self._hostname = hostname
         self._running: dict[str, tuple[str, float]] = {}  # by attempt, its label and its start
+        self._totals: Counter[str] = Counter()  # by label, of those that have begun
         self._unsent: deque[_Note] = deque(maxlen=_MOST_UNSENT)
         self._news = threading.Event()
         self._closed = threading.Event()
@@ -46,18 +49,39 @@ class Listing:
         failure = "" if outcome.status == "succeeded" else outcome.error or outcome.status
         self._note((attempt, now, failure, began))
 
-    def active(self) -> list[dict[str, object]]:
-        """As `celery inspect active` describes a task."""
-        common = {"type": TASK, "kwargs": {}, "hostname": self._hostname, "worker_pid": os.getpid()}
-        return [
-            {"id": attempt, "name": label, "args": [attempt], "time_start": began, **common}
-            for attempt, (label, began) in self._running.copy().items()
-        ]
+    def add_to_celerys_accounts(self) -> None:
+        """Its heartbeats, and its answers to Flower. Before the worker is made."""
+        running, totals = self._running, self._totals
+        active, stats = Panel.data["active"], Panel.data["stats"]
+
+        class Dispatcher(EventDispatcher):  # type: ignore[misc]
+            def send(self, kind: str, **fields: Any) -> Any:
+                if "active" in fields:
+                    fields["active"] += len(running)
+                    fields["processed"] += totals.total()
+                return super().send(kind, **fields)
+
+        def all_stats(state: object, **options: object) -> Any:
+            said = stats(state, **options)
+            return said | {"total": said["total"] + totals.copy()}
+
+        self._app.events.dispatcher_cls = Dispatcher
+        Panel.data["stats"] = all_stats
+        Panel.data["active"] = lambda state, **options: active(state, **options) + self._active()
 
     def close(self) -> None:
         self._closed.set()
         self._news.set()
         self._sender.join(1)
+
+    def _active(self) -> list[dict[str, object]]:
+        """As `celery inspect active` describes a task."""
+        common = {"type": TASK, "kwargs": {}, "hostname": self._hostname, "worker_pid": os.getpid()}
+        common |= {"acknowledged": False, "delivery_info": {}}
+        return [
+            {"id": attempt, "name": label, "args": [attempt], "time_start": began, **common}
+            for attempt, (label, began) in self._running.copy().items()
+        ]
 
     def _note(self, note: _Note) -> None:
         self._unsent.append(note)
@@ -73,10 +97,11 @@ class Listing:
             with contextlib.suppress(Exception):
                 if self._unsent:
                     sending, events = events or self._dispatcher(), None
-                    first, *rest = (self._unsent.popleft() for _ in range(len(self._unsent)))
-                    _send(sending, [first])
+                    notes = [self._unsent.popleft() for _ in range(len(self._unsent))]
+                    self._totals.update(label for _, _, label, began in notes if not began)
+                    _send(sending, notes[:1])
                     if sending.producer.channel.heard_by:
-                        _send(sending, rest)
+                        _send(sending, notes[1:])
                     events = sending
             if is_last:
                 return

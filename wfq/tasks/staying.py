@@ -38,12 +38,12 @@ class Staying:
         self._queues = deque(queues)
         self._turning = threading.Lock()
         self._seats: set[Seat] = set()
-        self._over = False
+        self._ended = False
 
     def take_from(self, queues: Sequence[str]) -> None:
+        """These too, and for good: a worker's own queue is listed only while a step waits in it."""
         with self._turning:
-            if set(queues) != set(self._queues):
-                self._queues = deque(queues)
+            self._queues.extend(set(queues).difference(self._queues))
 
     def stay(self) -> None:
         """Until no step comes for a moment, or the worker ends."""
@@ -59,14 +59,19 @@ class Staying:
 
     def end(self) -> None:
         """Take nothing more. What a slot has claimed by now, it still runs."""
-        self._over = True
+        self._ended = True
         with contextlib.suppress(FleetUnavailable):
             if staying := self._seats.copy():
                 seats.clear(self._store, staying, self._in_turn())
 
+    @property
+    def _over(self) -> bool:
+        """A step that a shutdown has killed is reported as soon as `draining` is set."""
+        return self._ended or self._slots.draining.is_set()
+
     def _stay(self, seat: Seat) -> None:
         if not self._over:
-            self._persist(partial(seat.take, self._in_turn()))
+            self._persist(seat, partial(seat.take, self._in_turn()))
         while seat.taken or seat.sitting:
             if taken := seat.taken:
                 seat.taken = None
@@ -74,7 +79,7 @@ class Staying:
             elif self._over:
                 return seats.clear(self._store, [seat], self._in_turn())
             else:
-                self._persist(seat.sit)
+                self._persist(seat, seat.sit)
         return None
 
     def _run(self, seat: Seat, taken: Taken) -> None:
@@ -90,6 +95,11 @@ class Staying:
             self._queues.rotate(-1)
             return list(self._queues)
 
-    def _persist(self, call: Callable[[], object]) -> None:
+    def _persist(self, seat: Seat, call: Callable[[], object]) -> None:
         """A slot with no step does not keep a draining worker waiting for Redis."""
-        persist(call, self._slots.draining, quiet=True)
+        try:
+            persist(call, self._slots.draining, quiet=True)
+        except FleetUnavailable:
+            if not seat.has_claimed:
+                raise
+            persist(call, self._slots.leases.dropping, quiet=True)

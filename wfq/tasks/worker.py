@@ -94,7 +94,8 @@ class _Worker:
         self._heart = threading.Thread(target=repeat, args=(self._check_in, self._ended))
         # Celery needs one queue from the start, whatever has been deployed.
         first = GENERAL if member.general else queue_of(member.offers)
-        self._queues = {first, *filter(member.takes, attempts.queue_depths(store))}
+        listed = list(filter(member.takes, attempts.queue_depths(store)))
+        self._queues = {first, *listed}
 
         self._app = make_app(store.url, store.prefix)
         self._app.conf.task_queues = list(map(hint_queue, self._queues))
@@ -106,8 +107,9 @@ class _Worker:
 
         hostname = f"wfq@{member.name}" if "@" not in member.name else member.name
         self._listing = Listing(self._app, hostname)
-        self._staying = Staying(store, member, slots, self._listing, sorted(self._queues))
-        confine(self._app, self._listing.active)
+        self._staying = Staying(store, member, slots, self._listing, listed)
+        self._listing.add_to_celerys_accounts()
+        confine(self._app)
         self._app.set_default()
         self._celery: Any = self._app.WorkController(
             hostname=hostname,
