@@ -7,7 +7,7 @@ from ops.benchmarks.rig import Rig
 
 
 def start_celery(rig: Rig, args: Namespace, client: str = "canvas") -> Side:
-    env = {"BENCH_URL": rig.url, "C_FORCE_ROOT": "1"}
+    env = {"BENCH_URL": rig.url, "C_FORCE_ROOT": "1", "TMPDIR": str(rig.folder)}
     side = Side("Celery", rig, env=env, stores=[rig.server])
     worker = [side.python, "-m", "celery", "-q", "-A", f"{PROGRAMS}.on_celery", "worker"]
     worker += ["-l", "ERROR", "--without-gossip", "--without-mingle", "--without-heartbeat"]

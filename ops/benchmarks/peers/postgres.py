@@ -3,6 +3,7 @@
 import os
 import secrets
 import shutil
+import signal
 import stat
 import subprocess
 import tempfile
@@ -11,6 +12,7 @@ from pathlib import Path
 
 from ops.benchmarks.peers.installing import installed
 from ops.benchmarks.peers.side import LOOPBACK, Side, free_port
+from wfq.local.parts import Part
 
 
 def start_postgres(side: Side, *settings: str) -> str:
@@ -36,6 +38,13 @@ def start_postgres(side: Side, *settings: str) -> str:
     side.stores.append(
         side.program("unprivileged", str(programs / "postgres"), *data, *address, *settings)
     )
+    side.rig.stack.callback(_quit, side.stores[-1])
     asking = [str(programs / "pg_isready"), "--quiet", "-U", "bench", *address]
     side.until("database", lambda: subprocess.run(asking, env={}).returncode == 0)
     return f"postgresql://bench:{password}@{LOOPBACK}:{port}/postgres"
+
+
+def _quit(server: Part) -> None:
+    """Without a checkpoint. If it were killed during one, its shared memory would stay."""
+    server.process.send_signal(signal.SIGQUIT)
+    server.end(10)

@@ -7,7 +7,7 @@ import time
 from multiprocessing.connection import Listener
 from typing import Any, NamedTuple, Protocol
 
-PATIENCE_SECONDS = 240
+PATIENCE_SECONDS = 600
 
 
 class Trial(NamedTuple):
