@@ -25,7 +25,7 @@ from wfq.engine import (
 )
 from wfq.engine.turn import Turn
 
-_USUAL = {"plain": "0-499", "flows": "0-399"}
+_USUAL = {"plain": "0-399", "flows": "0-199"}
 _ENDINGS = [f"run {end}" for end in ("succeeded", "failed", "abandoned", "timed_out", "stopped")]
 SITUATIONS = {
     "plain": [

@@ -56,7 +56,7 @@ def _definition(chance):
     steps = _graph(chance)
     shape = Shape(steps)
     for name, step in steps.items():
-        step |= _kind(chance)
+        step |= _kind(chance, shape, name)
         step |= _fan_out(chance, shape, name) if chance.random() < 0.3 else {}
         for trait in TRAITS:
             step |= trait(chance, shape, name)
@@ -73,7 +73,7 @@ def _definition(chance):
 
 def _graph(chance):
     steps, density = {}, chance.choice([0.3, 0.6, 0.9])
-    looping = chance.choice([0, 0.25, 0.5])
+    looping = chance.choice([0, 0.3, 0.6])
     for number in range(chance.randint(2, 7)):
         name, shape = f"s{number}", Shape(steps)
         needs = {need for need in steps if chance.random() < density}
@@ -85,12 +85,14 @@ def _graph(chance):
         needs |= {last for last, other in shape.loops.items() if other & needs}
         steps[name] = {"needs": sorted(needs)}
         if first:
-            steps[name]["exit"] = {"rework": first, "max_iterations": chance.randint(1, 3)}
+            steps[name]["exit"] = {"rework": first, "max_iterations": chance.choice([1, 2, 2, 3])}
     return steps
 
 
-def _kind(chance):
-    [kind] = chance.choices(["command", "human", "wait"], [6, 3, 1.5])
+def _kind(chance, shape, name):
+    """A loop often begins with a person, so that effects in it are often allowed."""
+    leads = any(shape.steps[last]["exit"]["rework"] == name != last for last in shape.loops)
+    [kind] = chance.choices(["command", "human", "wait"], [6, 12 if leads else 2, 1.5])
     if kind == "command":
         return _command(chance) | _OBJECT
     if kind == "human":
@@ -132,9 +134,9 @@ def _exit(chance, shape, name):
     if "exit" not in (step := shape.steps[name]):
         return {}
     when = _test(chance, shape, name, of_status=False)
-    if chance.random() < 0.5:
+    if chance.random() < 0.3:
         when = {"any": [{"all": [when, when]}, {"ref": "loop.iteration", "gte": 2}]}
-    elif chance.random() < 0.4:
+    elif chance.random() < 0.6:
         when = {"ref": "loop.iteration", "in": [2, 4, 5]}
     return {"exit": step["exit"] | {"when": when}}
 
