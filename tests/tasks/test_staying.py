@@ -91,6 +91,17 @@ def test_a_call_whose_reply_was_lost_gets_the_same_attempt_again(fleet, seat, mo
     assert (seat.taken.attempt, len(fleet.hints())) == (lost[0][1].decode(), 1)
 
 
+def test_the_note_of_a_claim_outlasts_a_long_sleep_and_other_notes_soon_go(fleet, seat):
+    fleet.deploy("w")
+    fleet.client.enqueue("w")
+    coordinate(fleet)
+    note, week = fleet.store.key("seat", seat.name), 7 * 24 * 3600
+    seat.take(GENERAL)
+    assert fleet.store.call("TTL", note) > week
+    report(seat)
+    assert 0 < fleet.store.call("TTL", note) <= 3600
+
+
 def test_a_call_that_arrives_after_a_later_one_claims_nothing(fleet, seat, monkeypatch):
     fleet.deploy("w", {name: shell() for name in "abc"}, concurrency=3)
     fleet.client.enqueue("w")

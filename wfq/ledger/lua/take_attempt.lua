@@ -10,6 +10,7 @@
 local seat, number, token, patience = ARGV[1], ARGV[2], ARGV[3], tonumber(ARGV[4])
 local worker, queues, key = cjson.decode(ARGV[5]), cjson.decode(ARGV[6]), P .. 'seat:' .. seat
 local NOTE_LIFE, MOST_STALE_HINTS = 3600000, 50
+local CLAIM_NOTE_LIFE = 30 * 86400000 -- A Mac that slept through the reply asks again on waking.
 
 local noted, noted_token, noted_id = string.match(call('GET', key) or '0  ', '^(%d+) (%S*) (.*)')
 if tonumber(noted) > tonumber(number) then return { 'stale', 'leaving' } end
@@ -18,7 +19,8 @@ local verdict = ARGV[7] and report(unpack(ARGV, 7)) or ''
 serve_lines()
 
 local function answer(word, claimed)
-  call('SET', key, number .. ' ' .. token .. ' ' .. (claimed and word or ''), 'PX', NOTE_LIFE)
+  call('SET', key, number .. ' ' .. token .. ' ' .. (claimed and word or ''),
+    'PX', claimed and CLAIM_NOTE_LIFE or NOTE_LIFE)
   return { verdict, word, claimed }
 end
 
