@@ -57,15 +57,16 @@ _LISTINGS = (
 
 def long_ledger(sizes: Sizes) -> Tables:
     many = sizes.of(1_000_000)
+    with rigged() as rig:
+        Backlog(rig, 0, 0)
+        model = next(lines.newest_first(rig.store))
     with rigged() as one, rigged() as other:
-        short = Backlog(one, sizes.rounds, 0)
-        model = next(lines.newest_first(one.store))
         _fill(other, model, many)
         # As if the coordinator had made these runs, so that it has none left to copy.
         copy = other.folder / "state-0" / "runs.jsonl"
         copy.parent.mkdir()
         copy.write_text(json.dumps(next(lines.newest_first(other.store))) + "\n")
-        long = Backlog(other, sizes.rounds, 0)
+        short, long = (Backlog(rig, sizes.rounds, 0) for rig in (one, other))
         heading = ("A STEP", "A NEW LEDGER", f"{many:,} RUNS", "RATIO", "")
         yield heading, compare(short.round, long.round, sizes.rounds)
 
