@@ -4,11 +4,10 @@ Only a step that is safe to repeat is ever dispatched twice. Any other step that
 and did not say how it ended, has an unknown outcome, and only a person takes it further.
 """
 
-import json
-
 from wfq.engine import affinity, graph, starting, successes
 from wfq.engine.scope import Scope
 from wfq.engine.turn import Turn
+from wfq.model import values
 from wfq.model.effects import SetTimer
 from wfq.model.events import AttemptEnded
 from wfq.model.instances import whole_of
@@ -82,7 +81,7 @@ def _expire(turn: Turn, instance: str, step: Step, limits: str) -> None:
 
 
 def _accept(turn: Turn, instance: str, step: Step, output: bytes) -> None:
-    value, state = json.loads(output), turn.edit(instance)
+    value, state = values.read(output), turn.edit(instance)
     # A person can always say no, even where the schema asks for what only a yes would give.
     declined = state.decision is not None and not state.approved
     if not declined and (misfit := step.output.misfit(value, "output")):

@@ -71,7 +71,7 @@ def serve(store: Store, ledger: Path, stop: threading.Event) -> None:
     for thread in threads:
         thread.start()
     repeat(coordinator.work, stop)
-    for thread in threads:
+    for thread in threads[:-1]:  # The last keeps no state, and may be in a long wait.
         thread.join()
     with contextlib.suppress(FleetUnavailable):
         # When a whole fleet stops, this records the workers' last reports.

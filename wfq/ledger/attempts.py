@@ -17,6 +17,7 @@ from wfq.ledger.store import Argument, Reply, Send, Store
 from wfq.model.errors import FleetUnavailable
 from wfq.model.outcome import Outcome
 from wfq.model.runs import AttemptId
+from wfq.model.values import read
 
 _WAIT_MS = 1000
 
@@ -58,7 +59,7 @@ def claim(store: Store, attempt: str, token: str, worker: Member) -> Claim | Non
     """
     # WAIT counts only what was written on its own connection.
     with store.one_connection() as send:
-        reply = store.run("claim_attempt", attempt, token, worker.details, send=send)
+        reply = store.run("claim_attempt", attempt, token, worker.as_claimant, send=send)
         return confirmed(store, reply, send) if reply else None
 
 
@@ -67,7 +68,7 @@ def confirmed(store: Store, reply: Reply, send: Send) -> Claim:
     lease, replicas, job, value = reply
     if replicas and send("WAIT", replicas, min(_WAIT_MS, lease // 5 + 1)) < replicas:
         raise FleetUnavailable(f"The replicas of Redis at {store.address} are behind.")
-    return Claim(lease, value, **json.loads(job.decode()))
+    return Claim(lease, value, **read(job))
 
 
 def renew(store: Store, worker: Member, held: Mapping[str, str]) -> Renewal:

@@ -10,6 +10,7 @@ from wfq.model.runs import AttemptId
 from wfq.model.times import SECOND, format_rate
 
 # Redis may end a blocking read a tenth of a second late, so the last of a wait is slept here.
+_IDLE_MS = 4 * SECOND  # within a connection's timeout
 _COARSE_MS = 120
 _LONGEST_SLEEP_MS = 50
 
@@ -42,7 +43,7 @@ def serve_rates(store: Store) -> float:
     due_in: int | None = store.run("serve_rates")
     if due_in is not None and due_in <= _COARSE_MS:
         return min(due_in, _LONGEST_SLEEP_MS) / SECOND
-    block_ms = SECOND if due_in is None else min(SECOND, due_in - _COARSE_MS + 1)
+    block_ms = _IDLE_MS if due_in is None else min(SECOND, due_in - _COARSE_MS + 1)
     store.call("BLPOP", store.key("limit-news"), block_ms / SECOND)
     return 0
 

@@ -48,6 +48,12 @@ class Member:
     def details(self) -> str:
         return json.dumps(asdict(self), ensure_ascii=False)
 
+    @cached_property
+    def as_claimant(self) -> str:
+        """As much of `details` as a claim needs, since Redis decodes it for every step."""
+        names = ("name", "incarnation", "general", "offers")
+        return json.dumps({name: getattr(self, name) for name in names}, ensure_ascii=False)
+
     def takes(self, queue: str) -> bool:
         return takes(queue, self.name, self.offers, self.general)
 

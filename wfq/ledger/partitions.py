@@ -12,7 +12,7 @@ from dataclasses import dataclass
 from wfq.ledger import records
 from wfq.ledger.deployments import PARTITIONS
 from wfq.ledger.members import Member
-from wfq.ledger.store import Store, fields_of, time_of
+from wfq.ledger.store import Store, time_of
 from wfq.model.events import Admitted, AttemptEnded, Event, StopRequested, TimerFired
 from wfq.model.runs import AttemptId
 
@@ -62,17 +62,18 @@ def read(store: Store, positions: Collection[Position], block_ms: int) -> list[B
     """The next events of each partition that has some, waiting up to `block_ms` for any."""
     streams = store.call(
         *("XREAD", "COUNT", BATCH, "BLOCK", max(1, block_ms), "STREAMS"),
-        *[store.key("inbox", position.partition) for position in positions],
+        *[f"{store.prefix}inbox:{position.partition}" for position in positions],
         *[position.entry for position in positions],
     )
     batches = []
     for key, entries in streams or ():
         events, calls = [], set()
         for entry, fields in entries:
-            if event := _decode(entry, named := fields_of(fields)):
+            named = dict(zip(fields[::2], fields[1::2], strict=True))
+            if event := _decode(entry, named):
                 events.append(event)
             else:
-                calls.add(named["kind"])
+                calls.add(named[b"kind"])
         partition = int(key.rpartition(b":")[2])
         waits = (b"occurrence" in calls, b"link" in calls)
         batches.append(Batch(partition, entries[-1][0], events, *waits))
@@ -90,26 +91,25 @@ def _identity(coordinator: Member) -> tuple[str, str, str, int]:
     return coordinator.name, coordinator.details, coordinator.incarnation, PARTITIONS
 
 
-def _decode(entry: bytes, fields: dict[str, bytes]) -> Event | None:
-    output = fields.pop("output", b"")
-    text = {name: value.decode() for name, value in fields.items()}
-    match text["kind"]:
-        case "admitted":
-            return Admitted(text["run"])
-        case "stop":
-            return StopRequested(text["run"], text.get("successor", ""))
-        case "timer":
-            return TimerFired(text["run"], text["timer"])
-        case "attempt":
+def _decode(entry: bytes, fields: dict[bytes, bytes]) -> Event | None:
+    match fields[b"kind"]:
+        case b"attempt":
+            details = fields.get(b"details", b"{}")
             return AttemptEnded(
-                *AttemptId.parse(text["attempt"]),
-                fate=text["fate"],  # type: ignore[arg-type]
-                worker=text["worker"] or None,
-                claimed_at=int(text["claimed_at"]) if text["claimed_at"] else None,
+                *AttemptId.parse(fields[b"attempt"].decode()),
+                fate=fields[b"fate"].decode(),  # type: ignore[arg-type]
+                worker=fields[b"worker"].decode() or None,
+                claimed_at=int(fields[b"claimed_at"] or 0) or None,
                 ended_at=time_of(entry),
-                output=output,
-                error=text.get("error", ""),
-                stderr=text.get("stderr", ""),
-                **json.loads(text.get("details", "{}")),
+                output=fields.get(b"output", b""),
+                error=fields.get(b"error", b"").decode(),
+                stderr=fields.get(b"stderr", b"").decode(),
+                **({} if details == b"{}" else json.loads(details)),
             )
+        case b"admitted":
+            return Admitted(fields[b"run"].decode())
+        case b"stop":
+            return StopRequested(fields[b"run"].decode(), fields.get(b"successor", b"").decode())
+        case b"timer":
+            return TimerFired(fields[b"run"].decode(), fields[b"timer"].decode())
     return None

@@ -1,6 +1,5 @@
 """A run's state as JSON in its hash. Fields at their defaults are left out."""
 
-import json
 from collections.abc import Iterator
 from dataclasses import fields
 from itertools import compress
@@ -9,7 +8,7 @@ from operator import attrgetter, ne
 from wfq.ledger.store import Reply, fields_of
 from wfq.model.runs import Carried, Origin, Progress, RunState, StepState
 from wfq.model.stored_runs import LateReport, step_state
-from wfq.model.values import dump
+from wfq.model.values import dump, read
 
 STEP = "step:"
 CARRIED = "carried:"
@@ -48,7 +47,7 @@ def decode_run(run_id: str, stored: dict[str, bytes]) -> RunState:
     return RunState(
         run_id,
         decode_origin(stored["origin"]),
-        json.loads(stored["input"]),
+        read(stored["input"]),
         decode_progress(stored.get("progress")),
         {
             name.removeprefix(STEP): decode_step(value)
@@ -56,7 +55,7 @@ def decode_run(run_id: str, stored: dict[str, bytes]) -> RunState:
             if name.startswith(STEP)
         },
         {
-            name.removeprefix(CARRIED): Carried(**json.loads(value))
+            name.removeprefix(CARRIED): Carried(**read(value))
             for name, value in stored.items()
             if name.startswith(CARRIED)
         },
@@ -70,23 +69,23 @@ def decode_run(run_id: str, stored: dict[str, bytes]) -> RunState:
 
 
 def decode_origin(data: bytes) -> Origin:
-    return Origin(**json.loads(data))
+    return Origin(**read(data))
 
 
 def decode_step(data: bytes) -> StepState:
-    return step_state(json.loads(data))
+    return step_state(read(data))
 
 
 def decode_progress(data: bytes | None) -> Progress:
-    return Progress(**json.loads(data or b"{}"))
+    return Progress(**read(data or b"{}"))
 
 
 def decode_late_reports(stored: dict[str, bytes]) -> dict[str, LateReport]:
     instances = [name.removeprefix("late:") for name in stored if name.startswith("late:")]
     return {
         instance: LateReport(
-            **json.loads(stored[f"late:{instance}"]),
-            output=json.loads(stored[f"late-output:{instance}"] or b"null"),
+            **read(stored[f"late:{instance}"]),
+            output=read(stored[f"late-output:{instance}"] or b"null"),
         )
         for instance in instances
     }

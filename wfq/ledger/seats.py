@@ -61,7 +61,7 @@ class Seat:
 
     def _ask(self, patience: int, report: Sequence[Argument], after: Command = ()) -> str:
         store, number, token, asked = self._store, next(_numbers), self._token, now()
-        terms = (self.name, number, token, patience, self._worker.details, self._queues)
+        terms = (self.name, number, token, patience, self._worker.as_claimant, self._queues)
         self.taken, self.sitting = None, False
         with store.one_connection(after) as send:
             verdict, word, *claimed = store.run("take_attempt", *terms, *report, send=send)

@@ -106,7 +106,7 @@ class Follower:
             # With a filter, Redis's steady writes would keep it from ever yielding on a timeout.
             watch_filter=None,
             stop_event=stop,
-            step=100,
+            step=200,
             rust_timeout=1000,
             yield_on_timeout=True,
             ignore_permission_denied=True,

@@ -79,7 +79,7 @@ class Supervisor:
                 raise WfqError(f"The {part.name} ended before its time. Its log says why.")
 
     def supervise(self, stop: threading.Event) -> None:
-        while not stop.wait(0.25):
+        while not stop.wait(0.5):
             for part in self.parts:
                 part.revive()
 

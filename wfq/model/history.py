@@ -5,6 +5,8 @@ the history is all that it takes to make the run again. Only stderr is left out.
 """
 
 from dataclasses import fields
+from itertools import compress
+from operator import attrgetter
 from typing import Any, TypeAlias
 
 from wfq.model.effects import Alert, Change
@@ -20,6 +22,7 @@ _DETAILS = [
     for field in fields(AttemptEnded)
     if field.name not in (*_ALWAYS, "run", "output", "stderr", "child_run")
 ]
+_always_of, _details_of = attrgetter(*_ALWAYS), attrgetter(*_DETAILS)
 
 
 def entry_of(run: RunState, event: Event, change: Change, now: int) -> Entry:
@@ -35,11 +38,12 @@ def entry_of(run: RunState, event: Event, change: Change, now: int) -> Entry:
         case TimerFired():
             entry |= {"event": "timer", "timer": event.timer}
         case AttemptEnded():
-            entry |= {"event": "attempt", **{name: getattr(event, name) for name in _ALWAYS}}
+            entry["event"] = "attempt"
+            entry.update(zip(_ALWAYS, _always_of(event), strict=True))
             if event.child_run:
                 entry["child_run"] = event.child_run
-            if details := {name: value for name in _DETAILS if (value := getattr(event, name))}:
-                entry["details"] = details
+            if any(details := _details_of(event)):
+                entry["details"] = dict(compress(zip(_DETAILS, details, strict=True), details))
     for effect in change.effects:
         if isinstance(effect, Alert) and effect.kind == "engine_error":
             entry["broke_off"] = effect.message

@@ -6,6 +6,7 @@ send.0        the first item of a fan-out
 charge.undo   the reversal of any of those, as in `send@2.0.undo`
 """
 
+from functools import lru_cache
 from typing import NamedTuple
 
 UNDO = ".undo"
@@ -23,6 +24,7 @@ class Instance(NamedTuple):
         return f"{self.step}{iteration}{item}{UNDO * self.undo}"
 
     @staticmethod
+    @lru_cache(maxsize=4096)
     def parse(name: str) -> "Instance":
         """Of a name that wfq made. Raises ValueError for some others."""
         whole, _, item = name.removesuffix(UNDO).partition(".")

@@ -1,14 +1,19 @@
 """What a worker says of an attempt that it claimed."""
 
 from dataclasses import dataclass
+from itertools import compress
+from operator import attrgetter
 from typing import Any, Literal
 
 from wfq.model.kinds.human import Decision
 from wfq.model.kinds.workflow import ChildEnd
 from wfq.model.usage import Usage
 
+_DETAILS = ("approved", "decision", "permanent", "wait_ms", "usage", "child_run", "child_end")
+_details_of = attrgetter(*_DETAILS)
 
-@dataclass(frozen=True, slots=True)
+
+@dataclass(slots=True)  # Freezing it would triple the time that making one takes.
 class Outcome:
     """`dropped` means that the step was ended through no fault of its own, at an unknown point.
 
@@ -31,5 +36,5 @@ class Outcome:
     @property
     def details(self) -> dict[str, Any]:
         """Those of the rarer fields that are set. `AttemptEnded` has the same ones."""
-        names = ("approved", "decision", "permanent", "wait_ms", "usage", "child_run", "child_end")
-        return {name: value for name in names if (value := getattr(self, name))}
+        found = _details_of(self)
+        return dict(compress(zip(_DETAILS, found, strict=True), found)) if any(found) else {}

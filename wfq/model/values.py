@@ -3,8 +3,9 @@
 import hashlib
 import json
 import math
-from functools import partial
 from typing import Any, NoReturn, TypeAlias
+
+import msgspec
 
 Json: TypeAlias = Any
 
@@ -12,10 +13,7 @@ MAX_BYTES = 16 * 1024 * 1024
 MAX_DEPTH = 100
 
 TOO_DEEP = f"it is nested more than {MAX_DEPTH} levels deep"
-# MAX_DEPTH has already refused a value that holds itself.
-_encoder = partial(json.JSONEncoder, check_circular=False)
-_compact = _encoder(ensure_ascii=False, allow_nan=False, separators=(",", ":")).encode
-_sorted = _encoder(sort_keys=True).encode
+_sorted = json.JSONEncoder(sort_keys=True).encode  # Stored keys rest on its exact text.
 
 
 class NotJson(ValueError):
@@ -30,9 +28,16 @@ class NotJson(ValueError):
         self.place = place
 
 
-def dump(value: Json) -> bytes:
-    """Compact JSON for a value that `parse` or `encode` has already accepted."""
-    return _compact(value).encode()
+def _as_built_in(value: object) -> object:
+    """Of a subclass, such as NumPy's float64."""
+    if isinstance(value, str):
+        return str.__str__(value)
+    return float.__float__(value) if isinstance(value, float) else int.__int__(value)  # type: ignore[arg-type]
+
+
+# To and from compact JSON, for a value that `parse` or `encode` has already accepted.
+dump = msgspec.json.Encoder(enc_hook=_as_built_in).encode
+read = msgspec.json.Decoder().decode
 
 
 def encode(value: object) -> bytes:
@@ -56,7 +61,7 @@ def within_limit(data: bytes) -> bytes:
 
 def as_json(value: object) -> Json:
     """A value from outside as it will be read back, with tuples as lists. Raises NotJson."""
-    return json.loads(encode(value))
+    return read(encode(value))
 
 
 def parse(data: bytes | str) -> Json:
@@ -120,7 +125,7 @@ def equal(left: Json, right: Json) -> bool:
 
 def digest(value: Json) -> str:
     """`sha256:` and the digest of the value's canonical JSON."""
-    return "sha256:" + hashlib.sha256(canonical(value).encode()).hexdigest()
+    return "sha256:" + hashlib.sha256(_canonical(value)).hexdigest()
 
 
 def fingerprint(value: Json) -> str:
@@ -130,13 +135,17 @@ def fingerprint(value: Json) -> str:
 
 def canonical(value: Json) -> str:
     """RFC 8785, except that an integer beyond 2^53 keeps its digits, which `rfc8785` refuses."""
+    return _canonical(value).decode()
+
+
+def _canonical(value: Json) -> bytes:
     if isinstance(value, dict):
         keys = sorted(value, key=lambda key: key.encode("utf-16-be"))
-        return "{" + ",".join([f"{_compact(key)}:{canonical(value[key])}" for key in keys]) + "}"
+        return b"{%b}" % b",".join([dump(key) + b":" + _canonical(value[key]) for key in keys])
     if isinstance(value, list):
-        return "[" + ",".join(map(canonical, value)) + "]"
+        return b"[%b]" % b",".join(map(_canonical, value))
     if isinstance(value, float):
         import rfc8785  # An action's process imports this module, and should start fast.
 
-        return rfc8785.dumps(value).decode()
-    return str(value) if type(value) is int else _compact(value)
+        return rfc8785.dumps(value)
+    return dump(value)

@@ -55,7 +55,7 @@ class ActionProcess:
         self._sending = threading.Lock()
         self._unsent: deque[memoryview] = deque()
         self._listening = True
-        self._poll = select.poll()
+        self._poll, self._polled_for = select.poll(), select.POLLIN
         for fd in (self._socket.fileno(), self._printed.fileno(), self.child.bell.fd):
             self._poll.register(fd, select.POLLIN)
 
@@ -71,8 +71,10 @@ class ActionProcess:
 
     def read(self, seconds: float, printed: Write) -> list[Reply]:
         """Wait for replies, the bell or the time. What was printed before a reply comes first."""
-        if self._listening:
-            self._poll.modify(self._socket, select.POLLIN | (select.POLLOUT if self._unsent else 0))
+        wanted = select.POLLIN | (select.POLLOUT if self._unsent else 0)
+        if self._listening and wanted != self._polled_for:
+            self._poll.modify(self._socket, wanted)
+            self._polled_for = wanted
         replies: list[Reply] = []
         begun = False  # whether the poll saw a reply's start, and so all that was printed before it
         for fd, events in self._poll.poll(seconds * 1000):

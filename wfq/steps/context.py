@@ -43,7 +43,8 @@ class Capabilities:
     """Has an attribute for each capability that the action requires."""
 
     def __init__(self, offered: Mapping[str, object]) -> None:
-        vars(self).update({name: offered[own] for name, own in _NAMES.items() if own in offered})
+        if offered:
+            vars(self).update({n: offered[own] for n, own in _NAMES.items() if own in offered})
 
     def __getattr__(self, name: str) -> Any:
         if name in _NAMES:

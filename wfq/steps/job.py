@@ -2,8 +2,8 @@
 
 import threading
 import time
-from collections.abc import Callable, Iterator
-from contextlib import contextmanager
+from collections.abc import Callable
+from contextlib import AbstractContextManager
 from dataclasses import dataclass, field
 from pathlib import Path
 
@@ -68,16 +68,25 @@ class Cancel:
     def is_set(self) -> bool:
         return self._set
 
-    @contextmanager
-    def waking(self, wake: Callable[[], None]) -> Iterator[None]:
+    def waking(self, wake: Callable[[], None]) -> AbstractContextManager[None]:
         """Call `wake` if this is set during the block. Check `is_set` inside it, then wait."""
-        with self._lock:
-            self._wakers.append(wake)
-        try:
-            yield
-        finally:
-            with self._lock:
-                self._wakers.remove(wake)
+        return _Waking(self, wake)
+
+
+@dataclass(slots=True)
+class _Waking:
+    """A generator would do, and would cost every step several times as much."""
+
+    cancel: Cancel
+    wake: Callable[[], None]
+
+    def __enter__(self) -> None:
+        with self.cancel._lock:
+            self.cancel._wakers.append(self.wake)
+
+    def __exit__(self, *_: object) -> None:
+        with self.cancel._lock:
+            self.cancel._wakers.remove(self.wake)
 
 
 def interruption(job: Job, cancel: Cancel) -> Outcome | None:

@@ -9,7 +9,7 @@ from wfq.steps.key_values import KeyValues
 from wfq.steps.models.conversation import JudgmentClient, ModelClient
 
 
-@dataclass(frozen=True)
+@dataclass(slots=True)
 class Provisions:
     """Nothing here costs anything until a step uses it."""
 

@@ -11,7 +11,7 @@ import sys
 import threading
 import time
 from collections.abc import Iterator
-from contextlib import contextmanager
+from contextlib import AbstractContextManager, contextmanager, nullcontext
 
 log = logging.getLogger(__name__)
 
@@ -29,10 +29,13 @@ class Awake:
         self._keeping = False
         self._warned = False
 
+    def held(self) -> AbstractContextManager[None]:
+        return self._held() if ON_A_MAC else nullcontext()
+
     @contextmanager
-    def held(self) -> Iterator[None]:
+    def _held(self) -> Iterator[None]:
         with self._lock:
-            if ON_A_MAC and not self._keeping:
+            if not self._keeping:
                 threading.Thread(target=self._keep, name="wfq-awake", daemon=True).start()
                 self._keeping = True
             self._steps += 1

@@ -4,8 +4,6 @@ A step is ended only when Redis says that its attempt is gone. Cut off from Redi
 """
 
 import threading
-from collections.abc import Iterator
-from contextlib import contextmanager
 
 from wfq.ledger import attempts
 from wfq.ledger.attempts import Renewal
@@ -24,16 +22,15 @@ class Leases:
     def __len__(self) -> int:
         return len(self._held)
 
-    @contextmanager
-    def holding(self, attempt: str, token: str) -> Iterator[Cancel]:
+    def hold(self, attempt: str, token: str) -> Cancel:
         cancel = Cancel()
         self._held[token] = attempt, cancel
         if self.dropping.is_set():
             cancel.set()
-        try:
-            yield cancel
-        finally:
-            del self._held[token]
+        return cancel
+
+    def release(self, token: str) -> None:
+        del self._held[token]
 
     def renew(self) -> Renewal:
         held = self._held.copy()

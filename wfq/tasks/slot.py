@@ -85,21 +85,22 @@ class Slots:
 
     def run(self, taken: Taken, report: Report, began: Callable[[str], object]) -> Outcome:
         """`began` is told the step's label, as a hint would have it."""
+        cancel = self.leases.hold(taken.attempt, taken.token)
         try:
-            return self._run(taken, report, began)
+            return self._run(taken, cancel, report, began)
         except WfqError:
             raise
         except Exception as error:
             return _fault(taken.attempt, error)
+        finally:
+            self.leases.release(taken.token)
 
-    def _run(self, taken: Taken, report: Report, began: Callable[[str], object]) -> Outcome:
+    def _run(
+        self, taken: Taken, cancel: Cancel, report: Report, began: Callable[[str], object]
+    ) -> Outcome:
         attempt, token, claim, asked = taken
         ids = AttemptId.parse(attempt)
-        with (
-            self.leases.holding(attempt, token) as cancel,
-            self._awake.held(),
-            self._logs.sending(ids) as stderr,
-        ):
+        with self._awake.held(), self._logs.sending(ids) as stderr:
             held = _Held(ids, claim, asked, time.monotonic(), cancel, stderr)
             outcome = self._execute(held, began)
             seconds = time.monotonic() - held.claimed

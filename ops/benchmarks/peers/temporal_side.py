@@ -11,6 +11,7 @@ from ops.benchmarks.rig import Rig
 _PRAGMAS = ("journal_mode=WAL", "synchronous=NORMAL")
 _SETTINGS = (
     "system.enableActivityEagerExecution=true",
+    "history.transferProcessorMaxPollRPS=10000",  # Or its one shard hands on 20 times a second.
     "matching.numTaskqueueReadPartitions=1",
     "matching.numTaskqueueWritePartitions=1",
 )

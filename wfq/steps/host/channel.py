@@ -2,7 +2,6 @@
 
 import os
 import threading
-from contextlib import suppress
 
 from wfq.steps.messages import Reply, Request, Unpacker, Withdrawal, pack
 
@@ -27,9 +26,12 @@ class Channel:
         if not self.is_open:
             return
         unsent = memoryview(pack(reply))
-        with self._sending, suppress(ConnectionError):  # `receive` finds that the worker is gone.
-            while unsent:
-                unsent = unsent[os.write(self.fd, unsent) :]
+        try:
+            with self._sending:
+                while unsent:
+                    unsent = unsent[os.write(self.fd, unsent) :]
+        except ConnectionError:  # `receive` finds that the worker is gone.
+            return
 
     def receive(self) -> list[Request | Withdrawal] | None:
         """The messages that one read completes, or None once the worker has hung up."""

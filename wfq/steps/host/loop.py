@@ -8,7 +8,6 @@ import asyncio
 import functools
 import inspect
 import io
-import json
 import os
 import subprocess
 import sys
@@ -18,6 +17,7 @@ from contextvars import ContextVar
 from dataclasses import dataclass, field
 from typing import Any
 
+from wfq.model.values import read
 from wfq.steps.hooks import hooks_around
 from wfq.steps.host.calls import context_of, load, raised, returned
 from wfq.steps.host.channel import Channel
@@ -111,7 +111,7 @@ class _Server:
         ctx = context_of(request)
         try:
             with hooks_around(ctx):
-                output = execute(json.loads(request.input), ctx)
+                output = execute(read(request.input), ctx)
                 return returned(request, await output if inspect.isawaitable(output) else output)
         except BaseException as error:
             return raised(request, error)

@@ -1,14 +1,13 @@
 """A process that runs plain actions, one at a time, on its main thread."""
 
-import json
 import os
 import sys
-from contextlib import suppress
 from functools import cache
 from pathlib import Path
 from types import CoroutineType
 from typing import TYPE_CHECKING
 
+from wfq.model.values import read
 from wfq.steps.hooks import hooks_around
 from wfq.steps.host.calls import context_of, load, raised, returned
 from wfq.steps.host.channel import Channel
@@ -30,8 +29,10 @@ def serve(channel: Channel) -> None:
                 channel.send(_call(request))
                 # The next action may be another workflow's, and should find these as they were.
                 sys.stdout, sys.stderr = stdout, stderr
-                with suppress(OSError):
+                try:
                     os.chdir(folder)
+                except OSError:
+                    continue
 
 
 def _call(request: Request) -> Reply:
@@ -43,7 +44,7 @@ def _call(request: Request) -> Reply:
     ctx = context_of(request)
     try:
         with hooks_around(ctx):
-            output = execute(json.loads(request.input), ctx)
+            output = execute(read(request.input), ctx)
             if isinstance(output, CoroutineType):  # A plain function wraps an async one.
                 output = _runner().run(output)
             return returned(request, output)

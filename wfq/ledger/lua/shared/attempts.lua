@@ -12,13 +12,19 @@
 local PEOPLE = 'people' -- the queue of a human step: see approvals.lua
 local EVENTS = 'events' -- and of a step that waits for an event: see waits.lua
 
-local function attempt_of(id, ...)
-  local attempt = fields_of(P .. 'attempt:' .. id, 'state', 'partition', 'queue', 'safe',
-    'timeout', 'max_wait', 'dispatched_at', 'token', 'worker', 'incarnation', 'claimed_at',
-    'lease_until', 'unknown_until', 'limits', 'crowd', 'stage', 'ticket', ...)
-  attempt.id, attempt.key = id, P .. 'attempt:' .. id
-  attempt.held = attempt.state == 'claimed' or attempt.state == 'unknown'
+-- Only the fields that are named, and the four that every use of it needs.
+local function part_of_attempt(id, ...)
+  local key = P .. 'attempt:' .. id
+  local found = call('HMGET', key, 'state', 'partition', 'token', 'limits', ...)
+  local attempt = { id = id, key = key, held = found[1] == 'claimed' or found[1] == 'unknown',
+    state = found[1], partition = found[2], token = found[3], limits = found[4] }
+  for index, name in ipairs({ ... }) do attempt[name] = found[4 + index] end
   return attempt
+end
+
+local function attempt_of(id)
+  return part_of_attempt(id, 'queue', 'safe', 'timeout', 'max_wait', 'dispatched_at', 'worker',
+    'incarnation', 'claimed_at', 'lease_until', 'unknown_until', 'crowd', 'stage', 'ticket')
 end
 
 local function judge_at(attempt, instant)

@@ -5,7 +5,7 @@
 -- The same token gets the same answer; any other gets nothing. Gives the lease, how many replicas
 -- must confirm the claim, the job and its input. Follow it with `serve_lines`.
 local function claim(id, token, worker)
-  local attempt = attempt_of(id, 'job', 'input')
+  local attempt = part_of_attempt(id, 'queue', 'safe', 'stage', 'crowd', 'ticket', 'job', 'input')
   local repeated = attempt.held and attempt.token == token
   local is_offered = attempt.state == 'pending' and not attempt.stage
   if not repeated and not (is_offered and takes(worker, attempt.queue)) then return false end

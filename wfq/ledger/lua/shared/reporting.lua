@@ -3,7 +3,7 @@
 -- Gives 'recorded'; 'late' if the attempt had been given up and the report is only kept for a person
 -- to read; or 'stale' if nothing changed. Follow it with `serve_lines`.
 local function report(id, token, fate, output, cause, stderr, details)
-  local attempt = attempt_of(id)
+  local attempt = part_of_attempt(id, 'worker', 'claimed_at')
   if attempt.token ~= token then return 'stale' end
   if attempt.held then
     end_attempt(attempt, fate, 'output', output, 'error', cause, 'stderr', stderr, 'details', details)
