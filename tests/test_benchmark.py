@@ -105,6 +105,8 @@ def test_it_runs_beside_celery_and_an_interrupt_leaves_nothing_behind():
             stdout=subprocess.DEVNULL,
             stderr=subprocess.PIPE,
             text=True,
+            # A shell has a job in the background ignore it.
+            preexec_fn=lambda: signal.signal(signal.SIGINT, signal.SIG_DFL),
         )
         seen, frozen = set(), set()
 

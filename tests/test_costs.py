@@ -34,7 +34,7 @@ def cost_of(fragile_fleet, monkeypatch):
     fleet, trips, exchange = fragile_fleet, [], store.exchange
     fleet.periods(attempt_lease="10m", service_lease="10m")
     fleet.action("A_SAME", "def execute(input, ctx): return 1")
-    monkeypatch.setattr(store, "exchange", lambda *sent: trips.append(1) or exchange(*sent))
+    monkeypatch.setattr(store, "exchange", lambda *a, **k: trips.append(1) or exchange(*a, **k))
     monkeypatch.setattr(seats, "_PATIENCE_MS", 600_000)
     worker, coordinator = join(fleet), coordinate(fleet)
     seat = Seat(fleet.store, worker, "one")
@@ -77,4 +77,4 @@ def test_what_a_step_costs_in_round_trips_and_commands(cost_of, shape, cost):
 
 
 def test_what_a_run_of_one_step_costs_in_round_trips_and_commands(cost_of):
-    assert cost_of(chain, 1) == (10, 111)
+    assert cost_of(chain, 1) == (9, 110)

@@ -169,7 +169,8 @@ def test_a_secret_and_a_value_are_only_where_they_belong(fleet):
 
     tasks = json.loads(get(flower, "/api/tasks"))
     pages = ["/api/tasks", "/api/workers?refresh=1", *(f"/api/task/info/{id}" for id in tasks)]
-    hints = [line for line in commands if "lua] " in line and f'"{fleet.prefix}queue:' in line]
+    hints = [line for line in commands if "lua] " in line and "delivery_tag" in line]
+    hints = [line.partition('"hint"')[2] or line for line in hints]  # A slot may be handed one.
     log = fleet.log().splitlines()
     failure = "A_RAISE raised ValueError"
     places = {

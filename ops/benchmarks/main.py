@@ -57,7 +57,7 @@ def _parser() -> argparse.ArgumentParser:
     add = parser.add_argument
     for flag, names in (("--peers", PEERS), ("--workloads", _WORKLOADS)):
         add(flag, type=_some_of(names), default=list(names), metavar="A,B", help=", ".join(names))
-    add("--rounds", type=_count, metavar="N", help="of each workload (1 to 5, by the peer)")
+    add("--rounds", type=_count, metavar="N", help="of each workload (1 to 9, by the peer)")
     add("--brief", action="store_true", help="small counts, only to see that everything runs")
     add("--recovery-seconds", type=_count, metavar="N", default=90, help="how long to wait (90)")
     add("--write", type=_folder, metavar="FOLDER", help="write peers.md and peers.svg there")

@@ -31,6 +31,7 @@ from wfq.model.values import Json
 
 Result = TypeVar("Result")
 
+_EARLY_SECONDS = 0.05
 _BATCH = 500
 
 
@@ -133,6 +134,13 @@ class Calls:
         if ended is False:
             await self.inspect(run_id)  # which says why the run is unknown
         return ended is not None
+
+    def early_output(self, run_id: str, timeout: Duration | None) -> list[Json]:
+        """In one round trip, for a run that has only just begun. It blocks for a moment."""
+        if timeout is None or checked_seconds(timeout, "timeout") >= 1:
+            with suppress(FleetUnavailable):
+                return self._channel().output(run_id, _EARLY_SECONDS)
+        return []
 
     async def output(
         self, run_id: str, timeout: Duration | None, kept: list[Report], known: list[Json]

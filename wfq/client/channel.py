@@ -53,8 +53,11 @@ class Channel(Protocol):
 
     def inspect(self, run_id: str, items: bool = False) -> Report: ...
 
-    def output(self, run_id: str) -> list[Json]:
-        """A short cut to a run's output, as the one member. Without it, `result` has the answer."""
+    def output(self, run_id: str, seconds: float = 0) -> list[Json]:
+        """A short cut to a run's output, as the one member. Without it, `result` has the answer.
+
+        It may wait some `seconds` for a run that has only just begun.
+        """
 
     def result(self, run_id: str) -> Report:
         """With `values_kept` if it shows confidential values, which `release` then deletes."""

@@ -1,5 +1,6 @@
 """`wfq.Client`: start runs from another service, and follow them."""
 
+import time
 from collections.abc import Collection, Iterable, Iterator, Mapping
 from datetime import datetime
 from pathlib import Path
@@ -16,6 +17,8 @@ from wfq.model.messages import Sent
 from wfq.model.reports import Report
 from wfq.model.settings import Settings
 from wfq.model.values import Json
+
+_NEW_SECONDS = 20  # A run's end is signalled for longer than this.
 
 
 class Client:
@@ -51,7 +54,7 @@ class Client:
     ) -> "Run":
         """Start a run, or give back the one that this key has already started. Raises Refused."""
         when = checked_when(start_at, delay)
-        return Run(self._calls, *finish(self._calls.enqueue(workflow, input, key, when)))
+        return Run(self._calls, *finish(self._calls.enqueue(workflow, input, key, when)), new=True)
 
     def enqueue_many(
         self,
@@ -112,18 +115,22 @@ class Client:
 class Run:
     """A run on the fleet. `Client` makes these."""
 
-    def __init__(self, calls: Calls, id: str, duplicate: bool = False) -> None:
+    def __init__(self, calls: Calls, id: str, duplicate: bool = False, new: bool = False) -> None:
         self.id = id
         self.duplicate = duplicate
         self._calls = calls
         self._handed_over: list[Report] = []
         self._output: list[Json] = []
+        self._new_until = time.time() + _NEW_SECONDS if new and not duplicate else 0
 
     def __repr__(self) -> str:
         return f"Run(id={self.id!r}, duplicate={self.duplicate})"
 
     def result(self, timeout: Duration | None = None) -> Json:
         """The run's output. Raises RunFailed, or TimeoutError after `timeout` seconds."""
+        if time.time() < self._new_until and not self._handed_over:
+            self._new_until = 0
+            self._output += self._calls.early_output(self.id, timeout)
         return finish(self._calls.output(self.id, timeout, self._handed_over, self._output))
 
     def wait(self, timeout: Duration | None = None) -> Report:

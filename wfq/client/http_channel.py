@@ -85,7 +85,7 @@ class HttpChannel:
         query = {"items": "true" if items else None}
         return cast(Report, self._api.call("GET", f"/v1/runs/{run_id}", query=query))
 
-    def output(self, run_id: str) -> list[Json]:
+    def output(self, run_id: str, seconds: float = 0) -> list[Json]:
         return []
 
     def result(self, run_id: str) -> Report:

@@ -54,8 +54,8 @@ class RedisChannel:
     def inspect(self, run_id: str, items: bool = False) -> Report:
         return report_on(self.store, self._bundles, run_id, items=items)
 
-    def output(self, run_id: str) -> list[Json]:
-        return plain_output(self.store, self._bundles, run_id)
+    def output(self, run_id: str, seconds: float = 0) -> list[Json]:
+        return plain_output(self.store, self._bundles, run_id, seconds)
 
     def result(self, run_id: str) -> Report:
         return report_on(self.store, self._bundles, run_id, hand_over=True, keep=True)

@@ -51,9 +51,9 @@ def report_on(
     return ended_kin(report, line)
 
 
-def plain_output(store: Store, bundles: Bundles, run_id: str) -> list[Json]:
+def plain_output(store: Store, bundles: Bundles, run_id: str, seconds: float) -> list[Json]:
     """Of a run that has succeeded and is not confidential. It reads none of the steps."""
-    origin, progress = runs.outline(store, run_id)
+    origin, progress = runs.outline(store, run_id, seconds)
     if origin and progress.finished_at is not None and progress.status == "succeeded":
         with suppress(WfqError):
             return [] if bundles.manifest(origin.bundle).plan.confidential else [progress.output]

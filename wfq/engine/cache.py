@@ -1,9 +1,9 @@
 """The runs that a coordinator has in memory. Redis has all of it, so any may be forgotten."""
 
 from collections import OrderedDict
-from collections.abc import Iterable
 
 from wfq.ledger import partitions, records
+from wfq.ledger.partitions import Batch
 from wfq.ledger.store import Store
 from wfq.model.runs import RunState
 
@@ -17,13 +17,15 @@ class RunCache:
         self._sizes: dict[str, int] = {}
         self._total = 0
 
-    def fetch(self, run_ids: Iterable[str]) -> dict[str, RunState]:
-        """Those of these runs that Redis still has, loading the missing in one round trip."""
-        wanted = dict.fromkeys(run_ids)
+    def fetch(self, batch: Batch) -> dict[str, RunState]:
+        """Those of its runs that Redis still has, loading the missing in one round trip."""
+        wanted = dict.fromkeys([event.run for event in batch.events])
         while self._total > MAX_BYTES and next(iter(self._runs)) not in wanted:
             self.forget(next(iter(self._runs)))
         if missing := [run_id for run_id in wanted if run_id not in self._runs]:
-            for run_id, stored in partitions.load_runs(self._store, missing).items():
+            given = {run: batch.new_runs[run] for run in missing if run in batch.new_runs}
+            loaded = partitions.load_runs(self._store, [run for run in missing if run not in given])
+            for run_id, stored in (given | loaded).items():
                 self._runs[run_id] = records.decode_run(run_id, stored)
                 self.grow(run_id, sum(map(len, stored.values())))
         found = {run_id: self._runs[run_id] for run_id in wanted if run_id in self._runs}

@@ -45,6 +45,7 @@ class Coordinator:
         self._records = Records(self._bundles.manifest, partial(read, store))
         self._runs = RunCache(store)
         self._last_known: dict[int, Position] = {}
+        self._unread: list[Batch] | None = None  # what came back with the last commit
         self._beat = 1000
         self._skew = 0  # Redis's clock less this process's monotonic one
         self._next_tick = 0.0  # monotonic
@@ -57,10 +58,9 @@ class Coordinator:
                 self.tick()
             elif self._now() >= self._next_timer:
                 self._fire_timers()
-            until_tick = int((self._next_tick - time.monotonic()) * 1000)
             if not self.held:
-                return max(0, until_tick) / 1000
-            self.drain(min(until_tick, self._next_timer - self._now()))
+                return max(0, self._next_tick - time.monotonic())
+            self.drain(wait=True)
         except FleetUnavailable:
             self._let_go()
             raise
@@ -78,15 +78,27 @@ class Coordinator:
         slot_keys.rekey(self._store, self.held)
         self._start_occurrences()
 
-    def drain(self, block_ms: int = 0) -> int:
-        """Commit one batch for each partition that has events. Gives how many events there were."""
-        batches = partitions.read(self._store, self.held.values(), block_ms) if self.held else []
+    def drain(self, *, wait: bool = False) -> int:
+        """Commit one batch for each partition that has events. Gives how many events there were.
+
+        With `wait`, it waits for some until something else is due, and the next such read goes
+        out together with the last commit.
+        """
+        batches, self._unread = self._unread, None
+        if batches is None:
+            block_ms = self._spare_ms() if wait else 0
+            batches = (
+                partitions.read(self._store, self.held.values(), block_ms) if self.held else []
+            )
+        link_waits = any(batch.link_waits for batch in batches)
+        occurrence_waits = any(batch.occurrence_waits for batch in batches)
         for batch in batches:
             if batch.partition in self.held:
-                self._commit(batch)
-        if any(batch.link_waits for batch in batches):
+                is_last = batch is batches[-1] and not (link_waits or occurrence_waits)
+                self._commit(batch, then_read=wait and is_last)
+        if link_waits:
             follow(self._store, self._bundles, self.held, _explain)
-        if any(batch.occurrence_waits for batch in batches):
+        if occurrence_waits:
             self._next_timer = 0  # The same event tells of a timer due before the next tick.
             self._start_occurrences()
         return sum(len(b.events) + b.occurrence_waits + b.link_waits for b in batches)
@@ -105,21 +117,29 @@ class Coordinator:
         members.leave(self._store, self.member)
         self._let_go()
 
-    def _commit(self, batch: Batch) -> None:
+    def _spare_ms(self) -> int:
+        until_tick = int((self._next_tick - time.monotonic()) * 1000)
+        return min(until_tick, self._next_timer - self._now())
+
+    def _commit(self, batch: Batch, *, then_read: bool) -> None:
         now = max(self._now(), batch.appended_at)
-        runs = self._runs.fetch(event.run for event in batch.events)
+        runs = self._runs.fetch(batch)
         commit = Commit(make_hint, self._make_child)
         for event in batch.events:
             run = runs.get(event.run)
             if run and run.progress.finished_at is None:
                 self._advance(run, event, now, commit)
         start = self.held[batch.partition]
-        position = commit.send(self._store, self.member, start, batch.last_entry)
-        if position is None:
+        moved = {batch.partition: (position := start.after(batch))}
+        ahead = (self.held | moved).values()
+        reading = partitions.reading(self._store, ahead, self._spare_ms()) if then_read else ()
+        read_ahead = commit.send(self._store, self.member, start, position, reading)
+        if read_ahead is None:
             log.warning("Partition %d moved on without this coordinator.", batch.partition)
             self._let_go()
             return
         self.held[batch.partition] = self._last_known[batch.partition] = position
+        self._unread = partitions.batches_in(*read_ahead) if read_ahead else None
         for run in runs.values():
             if run.progress.finished_at is not None:
                 self._runs.forget(run.id)
@@ -187,10 +207,11 @@ class Coordinator:
         if len(positions) != len(self.held):
             log.info("Holding %d partitions.", len(positions))
         self.held = {position.partition: position for position in positions}
+        self._unread = None
         self._last_known.update(self.held)
 
     def _let_go(self) -> None:
-        self.held = {}
+        self.held, self._unread = {}, None
         self._runs.clear()
         self._next_tick = 0
 

@@ -3,6 +3,7 @@
 import contextlib
 import logging
 import threading
+import time
 from functools import partial
 from pathlib import Path
 
@@ -18,6 +19,7 @@ from wfq.model.errors import FleetUnavailable
 
 log = logging.getLogger(__name__)
 
+_CHORES_SECONDS = 0.3
 _GATHER_SECONDS = 0.1
 _LAST_PASSES = 10
 _PRUNE_SECONDS = 3.0
@@ -33,7 +35,7 @@ class Copying:
         self._copier = Copier(store, ledger, coordinator)
         self._failing: bool | None = None  # The process before this one may have been.
 
-    def work(self, block_ms: int = 1000) -> float:
+    def work(self, block_ms: int = 4000) -> float:
         try:
             copied = self._copier.copy(block_ms)
         except OSError as error:
@@ -71,8 +73,10 @@ def serve(store: Store, ledger: Path, stop: threading.Event) -> None:
     for thread in threads:
         thread.start()
     repeat(coordinator.work, stop)
-    for thread in threads[:-1]:  # The last keeps no state, and may be in a long wait.
-        thread.join()
+    # Most are in a long wait for news, and each is safe to cut off at any point.
+    give_up = time.monotonic() + _CHORES_SECONDS
+    for thread in threads:
+        thread.join(max(0, give_up - time.monotonic()))
     with contextlib.suppress(FleetUnavailable):
         # When a whole fleet stops, this records the workers' last reports.
         for _ in range(_LAST_PASSES):

@@ -1,13 +1,12 @@
 """The one atomic commit: a batch's changes, as the operations of `commit_batch.lua`."""
 
-import secrets
 from collections.abc import Callable, Sequence
 from itertools import chain
 
 from wfq.ledger import approvals, records, waits
 from wfq.ledger.members import Member
 from wfq.ledger.partitions import Position
-from wfq.ledger.store import Argument, Store
+from wfq.ledger.store import Argument, Command, Reply, Store
 from wfq.model.effects import (
     Alert,
     Cancel,
@@ -78,18 +77,21 @@ class Commit:
         self._history.setdefault(run.id, []).append(entry)
         return sum(map(len, fields.values()))
 
-    def send(self, store: Store, holder: Member, start: Position, entry: bytes) -> Position | None:
-        """Commit, and move the inbox to `entry`. None if the partition has moved on."""
-        commit = secrets.token_hex(12).encode()
-        fence = (start.partition, holder.incarnation, start.commit, commit, entry)
+    def send(
+        self, store: Store, holder: Member, start: Position, end: Position, then: Command = ()
+    ) -> list[Reply] | None:
+        """None if the partition has moved on. Else the reply to `then`, if given, in a list."""
+        fence = (start.partition, holder.incarnation, start.commit, end.commit, end.entry)
         states: list[_Operation] = []
         for run_id, fields in self._fields.items():
             states += _saving(run_id, list(chain.from_iterable(fields.items())))
             states.append(("record", run_id, *self._history[run_id]))
+        words = _spelled(states + self._operations)
         used = _USUAL.union([str(operation[0]) for operation in self._operations])
-        if store.run("commit_batch", *fence, *_spelled(states + self._operations), operations=used):
-            return Position(start.partition, entry, commit, start.commits + 1)
-        return None
+        send = store.followed_by(then) if then else None
+        reply = store.run("commit_batch", *fence, *words, send=send, operations=used)
+        committed, *rest = reply if then else [reply]
+        return rest if committed else None
 
     def _operation(self, run: RunState, effect: _Simple, now: int) -> _Operation:
         match effect:

@@ -49,8 +49,11 @@ class Connections:
         self._pool.disconnect(inuse_connections=False)
 
 
-def exchange(connection: Any, commands: Sequence[Command]) -> list[Reply]:
-    """In one round trip. Every reply is read before the first that is an error is raised."""
+def exchange(connection: Any, commands: Sequence[Command], *, chained: bool = False) -> list[Reply]:
+    """In one round trip. Every reply is read before the first that is an error is raised.
+
+    If they are `chained`, none is waited for after an error or a reply of 0.
+    """
     packed = b"".join([_pack(tuple(command)) for command in commands])
     replies, refusal = [], None
     try:
@@ -60,6 +63,9 @@ def exchange(connection: Any, commands: Sequence[Command]) -> list[Reply]:
                 replies.append(connection.read_response())
             except redis.ResponseError as error:
                 refusal = refusal or error
+            if chained and (refusal or replies[-1] == 0):
+                connection.disconnect()
+                break
     except BaseException:  # Replies that are left unread would answer the next caller.
         connection.disconnect()
         raise

@@ -6,13 +6,14 @@ random, so neither a coordinator that was frozen nor a Redis that was rolled bac
 """
 
 import json
+import secrets
 from collections.abc import Collection, Iterable
 from dataclasses import dataclass
 
 from wfq.ledger import records
 from wfq.ledger.deployments import PARTITIONS
 from wfq.ledger.members import Member
-from wfq.ledger.store import Store, time_of
+from wfq.ledger.store import Command, Reply, Store, time_of
 from wfq.model.events import Admitted, AttemptEnded, Event, StopRequested, TimerFired
 from wfq.model.runs import AttemptId
 
@@ -28,6 +29,10 @@ class Position:
     commit: bytes
     commits: int
 
+    def after(self, batch: "Batch") -> "Position":
+        commit = secrets.token_hex(12).encode()
+        return Position(self.partition, batch.last_entry, commit, self.commits + 1)
+
 
 @dataclass(slots=True)
 class Batch:
@@ -36,6 +41,7 @@ class Batch:
     events: list[Event]
     occurrence_waits: bool  # a waiting occurrence may be able to start now
     link_waits: bool  # a run that one of its workflows follows has ended
+    new_runs: dict[str, dict[str, bytes]]  # the stored fields of those that came with their event
 
     @property
     def appended_at(self) -> int:
@@ -60,23 +66,32 @@ def fire_timers(store: Store, partitions: Iterable[int]) -> tuple[int, int]:
 
 def read(store: Store, positions: Collection[Position], block_ms: int) -> list[Batch]:
     """The next events of each partition that has some, waiting up to `block_ms` for any."""
-    streams = store.call(
+    return batches_in(store.call(*reading(store, positions, block_ms)))
+
+
+def reading(store: Store, positions: Collection[Position], block_ms: int) -> Command:
+    return (
         *("XREAD", "COUNT", BATCH, "BLOCK", max(1, block_ms), "STREAMS"),
         *[f"{store.prefix}inbox:{position.partition}" for position in positions],
         *[position.entry for position in positions],
     )
+
+
+def batches_in(streams: Reply) -> list[Batch]:
     batches = []
     for key, entries in streams or ():
-        events, calls = [], set()
+        events, calls, new_runs = [], set(), {}
         for entry, fields in entries:
             named = dict(zip(fields[::2], fields[1::2], strict=True))
             if event := _decode(entry, named):
                 events.append(event)
+                if b"origin" in named:
+                    new_runs[event.run] = {"origin": named[b"origin"], "input": named[b"input"]}
             else:
                 calls.add(named[b"kind"])
         partition = int(key.rpartition(b":")[2])
         waits = (b"occurrence" in calls, b"link" in calls)
-        batches.append(Batch(partition, entries[-1][0], events, *waits))
+        batches.append(Batch(partition, entries[-1][0], events, *waits, new_runs))
     return batches
 
 

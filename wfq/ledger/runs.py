@@ -84,8 +84,12 @@ def read(store: Store, run_id: str) -> StoredRun | None:
     return StoredRun(records.decode_run(run_id, stored), records.decode_late_reports(stored))
 
 
-def outline(store: Store, run_id: str) -> tuple[Origin | None, Progress]:
-    origin, progress = store.call("HMGET", store.key("run", run_id), "origin", "progress")
+def outline(store: Store, run_id: str, seconds: float = 0) -> tuple[Origin | None, Progress]:
+    """After waiting that long for the signal of its end, which lasts for half a minute."""
+    signal = store.key("done", run_id)
+    wait = [("BLMOVE", signal, signal, "LEFT", "LEFT", seconds)] if seconds else []
+    read = ("HMGET", store.key("run", run_id), "origin", "progress")
+    origin, progress = store.call_each([*wait, read])[-1]
     return origin and records.decode_origin(origin), records.decode_progress(progress)
 
 

@@ -104,6 +104,10 @@ class Store:
         except redis.RedisError as error:
             raise self._explain(error) from None
 
+    def followed_by(self, last: Command) -> Send:
+        """For `run`. It gives the script's reply in a list and, unless that is 0, `last`'s too."""
+        return lambda *command: self._send_all((command, last), chained=True)
+
     @contextmanager
     def one_connection(self, first: Command = ()) -> Iterator[Send]:
         """For commands that must share a socket. If it breaks, none is sent again on another.
@@ -173,18 +177,18 @@ class Store:
     def _send(self, *command: Argument) -> Reply:
         return self._send_all((command,))[0]
 
-    def _send_all(self, commands: Sequence[Command]) -> list[Reply]:
+    def _send_all(self, commands: Sequence[Command], *, chained: bool = False) -> list[Reply]:
         """A second try covers connections that died idle. Every write may repeat."""
         try:
-            return self._exchange(commands)
+            return self._exchange(commands, chained)
         except _STALE:
             self._connections.drop_idle()
-            return self._exchange(commands)
+            return self._exchange(commands, chained)
 
-    def _exchange(self, commands: Sequence[Command]) -> list[Reply]:
+    def _exchange(self, commands: Sequence[Command], chained: bool) -> list[Reply]:
         connection = self._connections.borrow()
         try:
-            return exchange(connection, commands)
+            return exchange(connection, commands, chained=chained)
         finally:
             self._connections.give_back(connection)
 

@@ -20,7 +20,7 @@ class Peer(NamedTuple):
     start: Start
     by_itself: Start | None  # None where another peer has the same servers and workers
     targets: Mapping[str, float]
-    rounds: int = 3
+    rounds: int = 5
     fsync: str = "everysec"  # wfq's, beside it
     needs: tuple[str, ...] = ()  # to be installed
 
@@ -31,7 +31,7 @@ PEERS = {
         start_celery,
         start_celery,
         {"step": 0.8, "chain": 1.6, "fan-out": 2.5, "load": 3},
-        rounds=5,
+        rounds=9,
     ),
     "celery-tasks": Peer(
         "Plain Celery tasks", partial(start_celery, client="tasks"), None, {}, rounds=2

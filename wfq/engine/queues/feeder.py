@@ -13,7 +13,7 @@ from collections.abc import Callable, Collection
 from wfq.engine.queues.delivery import Delivery
 from wfq.ledger import queues
 from wfq.ledger.bundles import Bundles
-from wfq.ledger.deployments import partition_of
+from wfq.ledger.deployments import PARTITIONS, partition_of
 from wfq.ledger.store import Store
 from wfq.model.errors import FleetUnavailable
 
@@ -38,7 +38,8 @@ class Feeder:
         self._due: dict[str, float] = {}  # when to look at a queue, by the monotonic clock
 
     def work(self) -> float:
-        self.feed(1000)
+        # With partitions yet to come, it must look often to see whether they have.
+        self.feed(4000 if len(self._partitions) == PARTITIONS else 1000)
         return 0 if self._partitions else _UNTIL_PARTITIONS_SECONDS
 
     def feed(self, block_ms: int = 0) -> bool:

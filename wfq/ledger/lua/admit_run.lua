@@ -42,6 +42,7 @@ local answers = {}
 for index = 1, #ARGV, 3 do
   local request = cjson.decode(ARGV[index])
   request.origin, request.input = ARGV[index + 1], ARGV[index + 2]
+  request.is_whole = true -- It has no state but those two.
   table.insert(answers, answer(request))
 end
 return answers

@@ -64,10 +64,10 @@ local function has_slot_for(workflow, waiting_since)
   return free_slots(workflow) > slots_kept_for_occurrences(workflow, waiting_since)
 end
 
-local function seat(workflow, run)
+local function seat(workflow, run, ...)
   note(workflow, 'turn', false)
   call('SADD', P .. 'active:' .. workflow.name, run)
-  append_event(workflow.partition, 'admitted', 'run', run)
+  append_event(workflow.partition, 'admitted', 'run', run, ...)
 end
 
 -- Only keys with a free slot are looked at, and only one that an occurrence waits for is passed over.
@@ -208,7 +208,9 @@ local function admit(workflow, run)
   call('HSET', P .. 'run:' .. run.id, 'origin', run.origin, 'input', run.input,
     'partition', workflow.partition, 'accepted_at', now)
   call('ZADD', P .. 'run-ids', 0, run.id)
-  if room == 'seat' then
+  if room == 'seat' and run.is_whole and #run.input < 4096 then
+    seat(workflow, run.id, 'origin', run.origin, 'input', run.input) -- which saves a coordinator a read
+  elseif room == 'seat' then
     seat(workflow, run.id)
   else
     call('ZADD', P .. 'queued:' .. workflow.name, joins_at, run.id)
