@@ -8,7 +8,7 @@ from functools import partial
 
 import pytest
 
-from tests.by_hand import coordinate, join
+from tests.by_hand import coordinate, join, perform_next
 from wfq.ledger import seats, store
 from wfq.ledger.seats import Seat
 from wfq.steps.executors import Executors
@@ -78,3 +78,12 @@ def test_what_a_step_costs_in_round_trips_and_commands(cost_of, shape, cost):
 
 def test_what_a_run_of_one_step_costs_in_round_trips_and_commands(cost_of):
     assert cost_of(chain, 1) == (9, 110)
+
+
+def test_the_result_of_a_run_that_was_just_enqueued_is_one_round_trip(fleet, monkeypatch):
+    fleet.deploy("w")
+    run, coordinator = fleet.client.enqueue("w"), coordinate(fleet)
+    perform_next(fleet, coordinator)
+    trips, exchange = [], store.exchange
+    monkeypatch.setattr(store, "exchange", lambda *a, **k: trips.append(1) or exchange(*a, **k))
+    assert (run.result(), run.result(), len(trips)) == ({"only": {}}, {"only": {}}, 1)

@@ -54,7 +54,9 @@ class Client:
     ) -> "Run":
         """Start a run, or give back the one that this key has already started. Raises Refused."""
         when = checked_when(start_at, delay)
-        return Run(self._calls, *finish(self._calls.enqueue(workflow, input, key, when)), new=True)
+        run = Run(self._calls, *finish(self._calls.enqueue(workflow, input, key, when)))
+        run._new_until = 0 if run.duplicate else time.time() + _NEW_SECONDS
+        return run
 
     def enqueue_many(
         self,
@@ -115,13 +117,13 @@ class Client:
 class Run:
     """A run on the fleet. `Client` makes these."""
 
-    def __init__(self, calls: Calls, id: str, duplicate: bool = False, new: bool = False) -> None:
+    def __init__(self, calls: Calls, id: str, duplicate: bool = False) -> None:
         self.id = id
         self.duplicate = duplicate
         self._calls = calls
         self._handed_over: list[Report] = []
         self._output: list[Json] = []
-        self._new_until = time.time() + _NEW_SECONDS if new and not duplicate else 0
+        self._new_until = 0.0
 
     def __repr__(self) -> str:
         return f"Run(id={self.id!r}, duplicate={self.duplicate})"
