@@ -24,6 +24,7 @@ class LogSender:
         self._worker = worker
         self._lock = threading.Lock()
         self._logs: dict[AttemptLog, int] = {}  # with its share of the backlog, once it has ended
+        self._busy = threading.Event()
         self._backlog = 0
         self._overflowed = False
 
@@ -32,6 +33,8 @@ class LogSender:
         written = AttemptLog(self._store, attempt, self._worker)
         with self._lock:
             self._logs[written] = 0
+            if not self._busy.is_set():
+                self._busy.set()
         try:
             yield written
         finally:
@@ -56,8 +59,12 @@ class LogSender:
             self._overflowed = False
 
     def serve(self, stop: threading.Event) -> None:
-        while not stop.wait(_PAUSE_SECONDS):
+        """With no logs it sleeps, and hears of `stop` only with the next."""
+        while self._busy.wait() and not stop.wait(_PAUSE_SECONDS):
             self.send()
+            with self._lock:
+                if not self._logs:
+                    self._busy.clear()
 
     def _keep_if_unsent(self, written: AttemptLog) -> None:
         written.closed = True

@@ -11,9 +11,11 @@ end
 local function feel_pulse()
   local meta = fields_of(P .. 'meta', 'pulse', 'back_at')
   local back_at = tonumber(meta.back_at) or 0
-  if meta.pulse and now - meta.pulse > 3 * beat() then back_at = now end
-  call('HSET', P .. 'meta', 'pulse', now, 'back_at', back_at)
-  call('HSET', P .. 'meta', 'format', FORMAT)
+  local since = meta.pulse and now - meta.pulse
+  -- A service calls several scripts in a row, and each write may cost a sync of the disk.
+  if since and since >= 0 and since < beat() / 20 and stored_format == FORMAT then return back_at end
+  if since and since > 3 * beat() then back_at = now end
+  call('HSET', P .. 'meta', 'pulse', now, 'back_at', back_at, 'format', FORMAT)
   return back_at
 end
 
