@@ -12,6 +12,7 @@ from ops.faults.checks.case import Case, check
 from ops.faults.constructs import LIMITS
 
 _ROUNDING = 0.002  # seconds, since a history has whole milliseconds
+_REPEAT_SECONDS = 6  # wfq gives a silent connection up after 5
 
 
 @check
@@ -36,7 +37,9 @@ def a_rate_spaces_its_starts(case: Case) -> Iterator[str]:
             events = case.events.get((run, instance), ()) if name in step.limits else ()
             began = {start["attempt"]: start.get("at") for start in starts}
             for event in (event for event in events if event["claimed_at"]):
-                claims.append((at := event["claimed_at"] / 1000, case.name(run, instance)))
+                at = event["claimed_at"] / 1000
+                if not _may_be_a_repeat(case, event["worker"], at):
+                    claims.append((at, case.name(run, instance)))
                 if (began.get(event["number"]) or at) < at - _ROUNDING:
                     yield f"{case.name(run, instance)} began before its turn at {name}"
         for (earlier, one), (later, other) in itertools.pairwise(sorted(claims)):
@@ -64,6 +67,16 @@ def a_follower_runs_on_its_leaders_worker(case: Case) -> Iterator[str]:
             worker = max(led, key=lambda start: start["attempt"])["worker"] if led else None
             if strays := {start["worker"] for start in starts} - {worker}:
                 yield f"{case.name(run, name)} ran on {sorted(strays)}, and {leader} on {worker}"
+
+
+def _may_be_a_repeat(case: Case, worker: str, at: float) -> bool:
+    """A claim whose reply was lost is sent again, and its history has the time of the last."""
+    return any(
+        fault.harm == "silences"
+        and fault.target in (worker, "redis")
+        and fault.began <= at <= fault.ended + _REPEAT_SECONDS
+        for fault in case.evidence.faults
+    )
 
 
 def _crowds(spans: Iterable[tuple[int, int, str]], most: int) -> Iterator[list[str]]:
