@@ -80,7 +80,7 @@ class Commit:
     def send(
         self, store: Store, holder: Member, start: Position, end: Position, then: Command = ()
     ) -> list[Reply] | None:
-        """None if the partition has moved on. Else the reply to `then`, if given, in a list."""
+        """None if the partition has moved on. Else the reply to `then`, if any, in a list."""
         fence = (start.partition, holder.incarnation, start.commit, end.commit, end.entry)
         states: list[_Operation] = []
         for run_id, fields in self._fields.items():

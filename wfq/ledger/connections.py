@@ -52,7 +52,8 @@ class Connections:
 def exchange(connection: Any, commands: Sequence[Command], *, chained: bool = False) -> list[Reply]:
     """In one round trip. Every reply is read before the first that is an error is raised.
 
-    If they are `chained`, none is waited for after an error or a reply of 0.
+    If they are `chained`, none is waited for after an error or a reply of 0. And once the first is
+    answered, trouble only shortens the list, since the caller must learn that it was carried out.
     """
     packed = b"".join([_pack(tuple(command)) for command in commands])
     replies, refusal = [], None
@@ -66,10 +67,11 @@ def exchange(connection: Any, commands: Sequence[Command], *, chained: bool = Fa
             if chained and (refusal or replies[-1] == 0):
                 connection.disconnect()
                 break
-    except BaseException:  # Replies that are left unread would answer the next caller.
+    except BaseException as error:  # Replies that are left unread would answer the next caller.
         connection.disconnect()
-        raise
-    if refusal:
+        if not (chained and replies and isinstance(error, redis.RedisError)):
+            raise
+    if refusal and not (chained and replies):
         if isinstance(refusal, redis.ReadOnlyError):
             connection.disconnect()
         raise refusal

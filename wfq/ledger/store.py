@@ -105,7 +105,7 @@ class Store:
             raise self._explain(error) from None
 
     def followed_by(self, last: Command) -> Send:
-        """For `run`. It gives the script's reply in a list and, unless that is 0, `last`'s too."""
+        """For `run`. It gives the script's reply in a list, and `last`'s too if all went well."""
         return lambda *command: self._send_all((command, last), chained=True)
 
     @contextmanager
