@@ -45,12 +45,11 @@ def test_the_tail_is_of_all_rounds_and_has_no_target():
 
 
 def test_the_manual_has_the_targets_that_are_enforced():
-    page = (ROOT / "docs/benchmark.md").read_text()
-    rows = re.findall(r"(?m)^\| `([a-z-]+)` \|.*?\|(.*)\|$", page)
-    shown = {name: [cell.strip(f" {TIMES}") for cell in cells.split("|")] for name, cells in rows}
-    for name in WORKLOADS:
-        targets = [PEERS[peer].targets.get(name) for peer in ("celery", "temporal", "dbos")]
-        assert shown[name] == [f"{target:g}" if target else "" for target in targets]
+    page = (ROOT / "docs/performance.md").read_text()
+    first_table = page.partition("| Peer |")[2].partition("\n\n")[0]
+    shown = re.findall(rf"(?m)\| ([\d.]+){TIMES}[^|]* \|$", first_table)
+    peers = [PEERS[name] for name in ("celery", "temporal", "dbos")]
+    assert shown == [f"{target:g}" for peer in peers for target in peer.targets.values()]
 
 
 class InProcess:

@@ -227,6 +227,8 @@ def test_a_step_runs_on_while_redis_is_away_and_its_log_follows(fragile_fleet):
     wait_until(done.exists)
     fleet.redis.start()
     assert (wait_until(lambda: answers(fleet)), run.result(60)) == (True, {"a": "done"})
+    # Redis may have come back between the worker's last try with the log and its report.
+    wait_until(lambda: "500000" in fleet.wfq("logs", run.id).stdout)
     lines = said(fleet.wfq("logs", run.id).stdout)
     assert (lines[0], lines[-1], len(fleet.notes())) == ("a#1 | 1", "a#1 | 500000", 1)
     assert sum("bytes left out" in line for line in lines) == 1
