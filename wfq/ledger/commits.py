@@ -135,8 +135,7 @@ class Commit:
 
 def _crowd(run: RunState, change: Change, dispatch: Dispatch) -> str:
     """The root run, unless it has too few attempts to be worth counting."""
-    instance = dispatch.attempt.instance
-    is_item = "." in instance and Instance.parse(instance).item is not None
+    is_item = Instance.parse(dispatch.attempt.instance).item is not None
     is_wide = is_item or change.progress.in_flight > _CROWD_FRONT
     return run.origin.root_run or (run.id if is_wide else "")
 

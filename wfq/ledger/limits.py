@@ -9,8 +9,8 @@ from wfq.model.limits import Limit
 from wfq.model.runs import AttemptId
 from wfq.model.times import SECOND, format_rate
 
-# Redis may end a blocking read a tenth of a second late, so the last of a wait is slept here.
 _IDLE_MS = 4 * SECOND  # within a connection's timeout
+# Redis may end a blocking read a tenth of a second late, so the last of a wait is slept here.
 _COARSE_MS = 120
 _LONGEST_SLEEP_MS = 50
 

@@ -68,10 +68,9 @@ def joined(name: str) -> str:
 
     add("shared/prelude")
     add(name)
-    text, settings = "\n".join(parts.values()), numeric_settings(Config()).items()
-    defaults = ", ".join(f"['{key}'] = {n}" for key, n in settings)
+    defaults = ", ".join(f"['{key}'] = {n}" for key, n in numeric_settings(Config()).items())
     constants = f"local FORMAT, DEFAULTS = {FORMAT}, {{ {defaults} }}"
-    return f"{constants}\n{text}"
+    return "\n".join([constants, *parts.values()])
 
 
 def _reachable(source: str, operations: frozenset[str] | None) -> str:

@@ -38,7 +38,7 @@ class TimerFired:
     timer: str
 
 
-@dataclass(slots=True)  # Freezing it would triple the time that making one takes.
+@dataclass(slots=True)  # Every step makes one, and a frozen one is slower to make.
 class AttemptEnded:
     """Each dispatch gets exactly one of these, from whoever won the race for its record."""
 

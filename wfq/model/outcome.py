@@ -13,7 +13,7 @@ _DETAILS = ("approved", "decision", "permanent", "wait_ms", "usage", "child_run"
 _details_of = attrgetter(*_DETAILS)
 
 
-@dataclass(slots=True)  # Freezing it would triple the time that making one takes.
+@dataclass(slots=True)  # Every step makes one, and a frozen one is slower to make.
 class Outcome:
     """`dropped` means that the step was ended through no fault of its own, at an unknown point.
 

@@ -18,7 +18,7 @@ _CANCELLED = Outcome("dropped", error="the attempt was cancelled")
 _LONGEST_WAIT = 3600.0  # poll() takes its milliseconds as a C int
 
 
-@dataclass(slots=True)  # Freezing it would triple the time that making one takes.
+@dataclass(slots=True)  # Every step makes one, and a frozen one is slower to make.
 class Job:
     run_id: str
     workflow: str
@@ -75,7 +75,7 @@ class Cancel:
 
 @dataclass(slots=True)
 class _Waking:
-    """A generator would do, and would cost every step several times as much."""
+    """A generator would do, but is slower, and every step enters one."""
 
     cancel: Cancel
     wake: Callable[[], None]

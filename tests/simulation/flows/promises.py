@@ -25,12 +25,18 @@ def a_step_ends_as_its_definition_says(world, turn):
         assert not (dispatch.attempt.number == 1 and was_held.get(dispatch.step.id)), "halted"
 
 
+def gated_visit(run, name):
+    """The instance's visit, if what the instance does needs a person."""
+    visit, _ = run.job_of(name)
+    work = visit.step["undo"] if name.endswith(".undo") else visit.step
+    return visit if needs_a_person(work) else None
+
+
 @in_flows
 @at_dispatch
 def an_effect_has_an_approval_of_its_iteration_and_of_every_item(world, run, dispatch):
     name = dispatch.attempt.instance
-    visit, _ = run.job_of(name)
-    if needs_a_person(visit.step["undo"] if name.endswith(".undo") else visit.step):
+    if (visit := gated_visit(run, name)) is not None:
         assert visit.is_approved, name
         world.seen["effect approved"] += 1
         world.seen["effect approved in a later iteration"] += visit.iteration > 1
@@ -42,8 +48,7 @@ def an_effect_has_an_approval_of_its_iteration_and_of_every_item(world, run, dis
 @at_dispatch
 def an_approval_is_for_one_effect(world, run, dispatch):
     name = dispatch.attempt.instance
-    visit, _ = run.job_of(name)
-    if needs_a_person(visit.step["undo"] if name.endswith(".undo") else visit.step):
+    if (visit := gated_visit(run, name)) is not None:
         answers = {job.done.by for person in visit.people for job in person.jobs if job.done}
         world.approvals[run.id, name] = answers
         for before in world.runs.values():
