@@ -1,0 +1,1 @@
+"""One list of all scheduled work, in wfq and outside it."""
