@@ -62,6 +62,8 @@ def read_config(path: Path) -> Config:
             mend = 'Replace any curly quotes around values with straight ones (").'
         elif "\xa0" in text:
             mend = "Replace any no-break spaces (U+00A0) with ordinary ones."
+        elif "\r" in text.replace("\r\n", ""):
+            mend = "A line ends with a lone CR, which TOML forbids. Save it with LF line ends."
         raise WfqError(f"{file}: The TOML does not parse: {error}. {mend}") from None
     reading = _Reading()
     config = reading.config(document)
