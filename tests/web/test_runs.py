@@ -1,8 +1,10 @@
+import threading
 from concurrent.futures import ThreadPoolExecutor
 
 from tests.by_hand import coordinate, perform_next, settle
 from tests.fleet import shell
 from tests.waiting import wait_until
+from wfq.ledger import runs
 from wfq.model.outcome import Outcome
 from wfq.model.times import DAY, format_instant
 
@@ -66,6 +68,27 @@ def test_confidential_values_are_handed_over_once_and_never_by_a_get(fleet, api)
     assert not api.caller("read").post(f"{run}/result").json()["values_shown"]
     assert caller.post(f"{run}/result").json()["output"] == {"only": 12345678901234567890123}
     assert not caller.post(f"{run}/result").json()["values_shown"]
+
+
+def test_of_two_callers_that_have_both_read_a_confidential_result_one_gets_it(
+    fleet, api, monkeypatch
+):
+    fleet.deploy("payroll", data_class="confidential")
+    caller = api.caller("enqueue")
+    result = f"/v1/runs/{start(caller, 'payroll')}/result"
+    perform_next(fleet, coordinate(fleet), outcome=SECRET)
+    both, read = threading.Barrier(2, timeout=60), runs.read
+
+    def read_together(*which):
+        stored = read(*which)
+        both.wait()
+        return stored
+
+    with monkeypatch.context() as patch, ThreadPoolExecutor() as pool:
+        patch.setattr(runs, "read", read_together)
+        replies = [reply.json() for reply in pool.map(caller.post, [result] * 2)]
+    told = sorted((reply["values_shown"], "1234567890123" in str(reply)) for reply in replies)
+    assert told == [(False, False), (True, True)]
 
 
 def test_a_run_is_stopped_and_then_continued_once(fleet, api):

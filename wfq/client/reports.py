@@ -40,14 +40,14 @@ def report_on(
             raise runs.gone(store, run_id)
     stored = runs.read(store, run_id)
     handing = hand_over and _is_to_hand_over(line, stored)
+    if handing and not keep:
+        handing = runs.take_values(store, run_id)
     shown = handing or line["data_class"] not in CONFIDENTIAL_CLASSES
     report = _ended(line, stored if shown else None, items)
     if line["status"] in RETRY_STATUSES:
         [report["continued_by"]] = continuations.of(store, [run_id])
     if handing and keep:
         report["values_kept"] = True
-    elif handing:
-        runs.delete_values(store, run_id)
     return ended_kin(report, line)
 
 

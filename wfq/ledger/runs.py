@@ -1,5 +1,6 @@
 """Runs as a reader sees them: finding one, waiting for its end, and what is stored of it."""
 
+import secrets
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
 
@@ -8,7 +9,7 @@ from wfq.ledger.store import Command, Store
 from wfq.model.errors import UnknownRun
 from wfq.model.runs import Origin, Progress, StepState
 from wfq.model.stored_runs import StoredRun
-from wfq.model.times import format_duration, format_instant
+from wfq.model.times import MINUTE, format_duration, format_instant
 
 
 @dataclass(frozen=True)
@@ -101,7 +102,19 @@ def read_step(store: Store, run_id: str, instance: str) -> StepState | None:
 
 def delete_values(store: Store, run_id: str) -> None:
     """Only for a run that has ended."""
-    store.call("DEL", *(store.key(part, run_id) for part in ("run", "history", "log")))
+    store.call(*_deletion(store, run_id))
+
+
+def take_values(store: Store, run_id: str) -> bool:
+    """Delete them, and say whether this caller was the first. It may be sent twice."""
+    taker, token = store.key("taken", run_id), secrets.token_hex(16)
+    claim = ("SET", taker, token, "NX", "PX", 10 * MINUTE)
+    *_, first = store.call_each([claim, _deletion(store, run_id), ("GET", taker)])
+    return bool(first == token.encode())
+
+
+def _deletion(store: Store, run_id: str) -> Command:
+    return "DEL", *(store.key(part, run_id) for part in ("run", "history", "log"))
 
 
 def place_in_queue(store: Store, workflow: str, run_id: str) -> tuple[int, int | None] | None:
