@@ -10,8 +10,10 @@ from tests.desk import desk_fixture  # noqa: F401
 from tests.schedules.digest import TEXT, elsewhere, id_of
 from tests.trouble.certificates import Authority
 from tests.waiting import wait_until
+from wfq.client import reverting
 from wfq.client.web_api import WebApi
 from wfq.ledger import deployments, renames, tokens, uploads
+from wfq.ledger.store import Store
 from wfq.model.bundle import Bundle, BundleFile, content_hash
 from wfq.model.errors import FleetUnavailable
 from wfq.model.plan import Step
@@ -221,6 +223,20 @@ def test_a_confined_token_cannot_roll_back_to_what_it_could_not_deploy(fleet, de
     for target in ("shop/w", "--all"):
         assert "reads the queue orders" in desk.change("rollback", target, exits=1)["error"]
     assert live(fleet) == before
+
+
+def test_a_rollback_that_loses_redis_after_its_switch_does_not_say_where_redis_is(
+    fleet, desk, remote, monkeypatch
+):
+    first, _ = desk.ship("w", 1), desk.ship("w", 2)
+    gone = Store(f"unix://{fleet.folder}/gone.sock", fleet.prefix)
+    monkeypatch.setattr(reverting, "concerns", lambda *_: gone.now())
+    assert "gone.sock" in desk.text("rollback", "w", "--dry-run")
+    remote()
+    [finding] = desk.change("rollback", "w")["preflight"]
+    assert "Workers were not checked" in finding["message"]
+    assert "gone.sock" not in finding["message"]
+    assert live(fleet) == {"w": first}
 
 
 def test_a_deploy_that_an_edit_blocks_goes_through_after_a_pull(fleet, desk, api, remote):

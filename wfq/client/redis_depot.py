@@ -18,7 +18,7 @@ from wfq.ledger.store import Store
 from wfq.ledger.switching import Change, Version, switch
 from wfq.ledger.versions import Provenance
 from wfq.model.bundle import Bundle, with_pinned
-from wfq.model.errors import WfqError
+from wfq.model.errors import FleetUnavailable, WfqError
 from wfq.model.signing import verifies
 from wfq.model.tokens import Token
 
@@ -65,7 +65,10 @@ class RedisDepot:
             findings = reverting.concerns(store, reversal)
             notes = list(self._notes(reversal, recall.dry_run))
         except WfqError as error:
-            findings = [Finding("workers", "warning", f"Workers were not checked. {error}")]
+            # An outage's words say where Redis is, which is no business of a token's holder.
+            hidden = isinstance(error, FleetUnavailable) and self._token is not WHOLE_FLEET
+            cause = "The fleet's Redis could not serve." if hidden else error
+            findings = [Finding("workers", "warning", f"Workers were not checked. {cause}")]
             notes = []
         shifts = [Shift(old.name, old.digest, new.digest) for old, new in pairs]
         return Recalled(number, pairs[0][0].origin if pairs else 0, shifts, findings, notes)
