@@ -2,6 +2,7 @@ import json
 
 import pytest
 
+from tests.desk import desk_fixture, home_desk_fixture  # noqa: F401
 from tests.fleet import shell
 from wfq.client import events
 from wfq.client.confinement import WHOLE_FLEET
@@ -91,3 +92,14 @@ def test_with_no_fleet_into_is_applied_and_followers_are_said_not_to_start(offli
     assert done.returncode == 0, done.stderr
     assert json.loads(offline.journal.read_text()) == {"link": "u", "key": "event:post.made:7"}
     assert "so it will not start announce." in done.stderr
+
+
+@pytest.mark.parametrize("place", ["desk", "home_desk"])
+def test_an_event_that_nothing_hears_is_met_with_a_near_name(place, request):
+    desk = request.getfixturevalue(place)
+    wait = {"kind": "wait", "event": "order.paid", "key": "7"}
+    write = desk.fleet.deploy if place == "desk" else desk.fleet.define
+    write("publish", {"pause": wait}, triggers=[on()])
+    assert desk.text("emit", "post.mdae").endswith("Did you mean post.made?\n")
+    assert desk.text("emit", "order.payed").endswith("Did you mean order.paid?\n")
+    assert desk.text("emit", "unlike").endswith("or a step that waits for it.\n")

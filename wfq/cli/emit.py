@@ -1,6 +1,7 @@
 """`wfq emit`: start an event's workflows and wake its waits, on the fleet or else here."""
 
 from argparse import Namespace
+from collections.abc import Iterator
 from dataclasses import asdict, astuple, replace
 
 from wfq.cli.connection import open_store
@@ -12,7 +13,8 @@ from wfq.client.starting import Request
 from wfq.definition import trigger_plans
 from wfq.definition.format.steps import WaitStep
 from wfq.definition.home import Home
-from wfq.definition.validate import validate_each
+from wfq.definition.phrases import suggest
+from wfq.definition.validate import validate_home
 from wfq.ledger import waits
 from wfq.ledger.bundles import Bundles
 from wfq.local.address import find_fleet
@@ -48,8 +50,9 @@ def emit(args: Namespace) -> Reply:
     if errors:
         return Reply(data | {"error": "\n".join(errors)}, text, aside=aside, ok=False)
     nobody = f"No {'deployed ' * bool(address)}workflow has an enabled trigger for {event}"
-    if not (text or awaited):
-        text = f"{nobody}, or a step that waits for it."
+    if not (text or awaited or args.json):
+        heard = events.heard(store) if address else _heard_here(Home(settings.home))
+        text = f"{nobody}, or a step that waits for it. {suggest(event, heard)}".rstrip()
     return Reply(data, text, aside=aside)
 
 
@@ -76,7 +79,7 @@ def _emit_here(
         check_key_is_ours(settings, "--key" if given_id is None else "--id")
     home = Home(settings.home)
     config, targets = home.config(), []
-    verdicts = list(validate_each(home, map(home.path_of, home.names()), config))
+    verdicts = validate_home(home, config)
     drafts = filter(None, (verdict.draft for verdict in verdicts))
     awaited = any(step.event == event for each in drafts for _, step in each.steps_of(WaitStep))
     emission = Emission(event_id, [])
@@ -102,6 +105,12 @@ def _emit_here(
             except Refused as refusal:
                 targets.append(_refused(name, refusal))
     return replace(emission, targets=targets), awaited
+
+
+def _heard_here(home: Home) -> Iterator[str]:
+    for draft in filter(None, (verdict.draft for verdict in validate_home(home, home.config()))):
+        yield from (trigger.name for trigger in trigger_plans.events(draft))
+        yield from (step.event for _, step in draft.steps_of(WaitStep) if step.event)
 
 
 def _refused(name: str, refusal: Refused) -> Target:

@@ -4,9 +4,8 @@ from argparse import Namespace
 
 from wfq.cli.connection import open_store
 from wfq.cli.output import Reply, plural, table
-from wfq.cli.validate import validate_home
 from wfq.definition.home import Home
-from wfq.definition.validate import Verdict
+from wfq.definition.validate import Verdict, validate_home
 from wfq.ledger import deployments
 from wfq.local import home_state
 from wfq.local.address import find_fleet
@@ -16,7 +15,7 @@ from wfq.model.settings import Settings
 def list_workflows(args: Namespace) -> Reply:
     settings = Settings.read(args.dir)
     home = Home(settings.home)
-    verdicts = validate_home(home)
+    verdicts = validate_home(home, home.config())
     all_paused, paused = _pauses(settings)
     found = [_summary(verdict, all_paused or verdict.name in paused) for verdict in verdicts]
     rows = [

@@ -10,7 +10,7 @@ from wfq.definition import family
 from wfq.definition.connections.listing import connections_of
 from wfq.definition.home import Home
 from wfq.definition.issues import Issue
-from wfq.definition.validate import Verdict, validate, validate_each
+from wfq.definition.validate import Verdict, validate, validate_home
 from wfq.model.errors import WfqError
 from wfq.model.settings import Settings
 
@@ -19,7 +19,7 @@ def check(args: Namespace) -> Reply:
     if args.workflow is not None:
         return verdict_reply(_with_broken_children(verdict_of(args)))
     home = Home(Settings.read(args.dir).home)
-    verdicts, strays = validate_home(home), home.strays()
+    verdicts, strays = validate_home(home, home.config()), home.strays()
     if not verdicts:
         empty = f"{home.root} has no workflows. `wfq new NAME` writes one, and --dir names a home."
         raise WfqError("\n".join([*strays, empty]))
@@ -37,10 +37,6 @@ def _with_broken_children(verdict: Verdict) -> Verdict:
     below = family.descendants(verdict.draft).values() if verdict.draft else ()
     issues = [issue for child in below for issue in child.issues]
     return replace(verdict, unrunnable=[*verdict.unrunnable, *issues])
-
-
-def validate_home(home: Home) -> list[Verdict]:
-    return validate_each(home, map(home.path_of, home.names()), home.config())
 
 
 def issue_rows(issues: Iterable[Issue]) -> list[dict[str, object]]:

@@ -8,7 +8,7 @@ from functools import partial
 from wfq.client import waking
 from wfq.client.confinement import WHOLE_FLEET
 from wfq.client.starting import over_budget
-from wfq.ledger import admission, deployments, troubles
+from wfq.ledger import admission, deployments, troubles, waits
 from wfq.ledger.bundles import Bundles, DamagedBundle
 from wfq.ledger.store import Store
 from wfq.model.emissions import Emission, Target
@@ -69,6 +69,11 @@ def emit(
     targets = [_target(store, taking, event_id) for taking in takings]
     kept_until = format_instant(woke.kept_until) if woke.kept_until else None
     return Emission(event_id, targets, woke.waits, kept_until, waking.why_lost(store, woke))
+
+
+def heard(store: Store) -> list[str]:
+    """The events that start a workflow, or that a step can wait for."""
+    return sorted(deployments.heard_events(store) | waits.awaited_events(store))
 
 
 def offer(

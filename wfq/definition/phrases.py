@@ -24,11 +24,16 @@ def nearest(word: str, candidates: Iterable[str], likeness: float = 0.7) -> str 
     return folded[matches[0]] if matches else None
 
 
+def suggest(word: str, candidates: Iterable[str], otherwise: str = "") -> str:
+    """A mend that names the candidate which was most likely meant, if any was."""
+    near = nearest(word, candidates)
+    return f"Did you mean {near}?" if near else otherwise
+
+
 def choose(word: str, candidates: Iterable[str]) -> str:
     """A mend for a word that is none of the candidates."""
     candidates = list(candidates)
-    near = nearest(word, candidates)
-    return f"Did you mean {near}?" if near else f"Use {listed(candidates, 'or')}."
+    return suggest(word, candidates, f"Use {listed(candidates, 'or')}.")
 
 
 def listed(words: Iterable[str], conjunction: str = "and") -> str:

@@ -88,6 +88,10 @@ def validate_each(home: Home, paths: Iterable[Path], config: Config) -> list[Ver
         return [validate(home, path, config) for path in paths]
 
 
+def validate_home(home: Home, config: Config) -> list[Verdict]:
+    return validate_each(home, map(home.path_of, home.names()), config)
+
+
 def _own_home(home: Home, path: Path, name: str) -> tuple[Home, str]:
     """The home of a file from elsewhere: as many folders up as its name has."""
     is_pipeline = not path.name.endswith(SUFFIX) and name_of(f"{path.parent.name}/{path.name}")

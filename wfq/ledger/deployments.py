@@ -110,6 +110,13 @@ def listeners(store: Store, source: Source, name: str) -> list[str]:
     return sorted(workflow.decode() for workflow in found)
 
 
+def heard_events(store: Store) -> set[str]:
+    """Those for which a deployed workflow has a trigger."""
+    found = store.call_each(("SMEMBERS", store.key("sources", name)) for name in deployed(store))
+    sources = (source.decode().partition(":") for each in found for source in each)
+    return {name for source, _, name in sources if source == "event"}
+
+
 def set_paused(store: Store, workflow: str | None, paused: bool) -> int:
     """None stands for the whole fleet. Gives how many fires its pause has counted."""
     return int(store.run("set_paused", workflow or "", int(paused)))

@@ -57,6 +57,11 @@ def is_awaited(store: Store, event: str, namespace: str | None = None) -> bool:
     return bool(store.call("HEXISTS", store.key("part-users"), _part(namespace or "", event)))
 
 
+def awaited_events(store: Store) -> set[str]:
+    start, parts = _part("", ""), map(bytes.decode, store.call("HKEYS", store.key("part-users")))
+    return {part.removeprefix(start) for part in parts if part.startswith(start)}
+
+
 def wake(
     store: Store, event: str, key: str, event_id: str, payload: bytes, namespace: str | None
 ) -> Waking:

@@ -6,7 +6,7 @@ from functools import cached_property
 from wfq.client.descendants import stored_candidates
 from wfq.client.preflight.workers import Candidate
 from wfq.definition.home import Home
-from wfq.definition.validate import Verdict, validate_each
+from wfq.definition.validate import Verdict, validate_home
 from wfq.ledger import backlog, deployments, members, receipts, server_facts
 from wfq.ledger.backlog import Backlog
 from wfq.ledger.bundles import Bundles, DamagedBundle
@@ -37,8 +37,7 @@ class Setup:
 
     @cached_property
     def verdicts(self) -> list[Verdict]:
-        paths = map(self.home.path_of, self.home.names())
-        return validate_each(self.home, paths, self.home_config or Config())
+        return validate_home(self.home, self.home_config or Config())
 
     @cached_property
     def address(self) -> Address | None:
