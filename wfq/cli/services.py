@@ -65,7 +65,7 @@ def clock(args: Namespace) -> Reply:
 
 def web(args: Namespace) -> None:
     def ready(url: str) -> None:
-        show(Reply({"web_url": url}, f"The HTTP API is at {url}"), args.json)
+        show(Reply({"web_url": url}, f"The pages and the HTTP API are at {url}"), args.json)
 
     if args.tls_key and not args.tls_cert:
         raise UsageError("--tls-key goes with --tls-cert.")
@@ -78,7 +78,8 @@ def web(args: Namespace) -> None:
             args.address, args.port, args.tls_cert, args.tls_key, args.proxy or (), args.root_path
         )
         SecretCheck(store).start()
-        serve(make_app(store, Settings.read(args.dir)), how, ready)
+        owner_key = os.environ.get("WFQ_OWNER_KEY")  # from `wfq up`
+        serve(make_app(store, Settings.read(args.dir), owner_key), how, ready)
 
 
 def flower(args: Namespace) -> None:

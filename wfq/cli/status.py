@@ -58,6 +58,7 @@ def status(args: Namespace) -> Reply:
     if owed := links.owed(store):
         counts = ", ".join(f"{each['links']:,} for {each['workflow']}" for each in owed)
         places += [("Links", f"not yet runs: {counts}")]
+    places += [("Pages", address.login_url)] if address.login_url else []
     places += [("Flower", address.flower_url)] if address.flower_url else []
     parts = [
         table(places),

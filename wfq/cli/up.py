@@ -47,11 +47,11 @@ def _ready(fleet: Supervisor, settings: Settings, workers: int) -> Reply:
     password = f" (its password is in {settings.state_dir / 'up.json'})" * address.follows_home
     rows = [("Redis", fleet.store.address + password), ("Workflows", f"{count} {source}")]
     api = f"{address.web_url} (`wfq token create NAME` lets a caller in)"
-    rows += [("HTTP API", api)] if address.web_url else []
+    rows += [("Pages", address.login_url), ("HTTP API", api)] if address.login_url else []
     rows += [("Flower", address.flower_url)] if address.flower_url else []
     text = (
         f"The fleet is up, with {plural(workers, 'worker')}.\n{table(rows, indent='  ')}\n"
         "Start a run from another terminal with `wfq run NAME`. Ctrl-C ends the fleet."
     )
-    urls = {name: getattr(address, name) for name in ("redis_url", "flower_url", "web_url")}
-    return Reply(urls, text)
+    urls = ("redis_url", "flower_url", "web_url", "login_url")
+    return Reply({name: getattr(address, name) for name in urls}, text)

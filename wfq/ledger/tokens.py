@@ -17,7 +17,7 @@ def create(store: Store, token: Token) -> str:
     """Gives the secret, which cannot be had again."""
     secret = f"wfq_{secrets.token_urlsafe(32)}"
     record = json.dumps(asdict(replace(token, created_at=store.now())))
-    if not store.run("create_token", token.name, _hash(secret), record):
+    if not store.run("create_token", token.name, hash_of(secret), record):
         raise WfqError(
             f"There is already a token named {token.name}. Choose another name, or end that one "
             f"with `wfq token revoke {token.name}`."
@@ -39,9 +39,13 @@ def every(store: Store) -> list[Token]:
 
 def find(store: Store, secret: str) -> tuple[Token | None, Ceilings]:
     """With the ceilings on callers, since every request needs both."""
+    return find_by_hash(store, hash_of(secret))
+
+
+def find_by_hash(store: Store, hashed: str) -> tuple[Token | None, Ceilings]:
     stored, given = store.call_each(
         [
-            ("HGET", store.key("tokens"), _hash(secret)),
+            ("HGET", store.key("tokens"), hashed),
             ("HMGET", store.key("config"), *(f"ceilings.{name}" for name in _LIMITS)),
         ]
     )
@@ -54,5 +58,5 @@ def _decode(stored: bytes | str) -> Token:
     return Token(fields["name"], tuple(fields["scopes"]), fields["namespace"], fields["created_at"])
 
 
-def _hash(secret: str) -> str:
+def hash_of(secret: str) -> str:
     return hashlib.sha256(secret.encode()).hexdigest()

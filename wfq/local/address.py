@@ -7,6 +7,7 @@ import fcntl
 import json
 import os
 import re
+import secrets
 import time
 from collections.abc import Iterator
 from contextlib import contextmanager
@@ -26,6 +27,7 @@ class Address:
     follows_home: bool = False  # a private Redis, whose deployments are the home's files
     flower_url: str | None = None
     web_url: str | None = None
+    login_url: str | None = None
 
 
 def find_fleet(settings: Settings) -> Address | None:
@@ -95,6 +97,14 @@ def serving(settings: Settings) -> Iterator[None]:
             yield
         finally:
             published.unlink(missing_ok=True)
+
+
+def owner_key(settings: Settings) -> str:
+    """What logs the owner in to the pages. It is kept, so that a login outlasts a restart."""
+    path = settings.state_dir / "owner-key"
+    if not path.exists():
+        write_private(path, secrets.token_urlsafe(24))
+    return path.read_text().strip()
 
 
 def publish(settings: Settings, address: Address) -> None:

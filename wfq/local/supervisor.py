@@ -21,7 +21,7 @@ from wfq.ledger.file_store import record_abandoned
 from wfq.ledger.members import Role
 from wfq.ledger.store import Store
 from wfq.local import fleet_mark, home_state
-from wfq.local.address import Address, publish, serving
+from wfq.local.address import Address, owner_key, publish, serving
 from wfq.local.follower import Follower
 from wfq.local.parts import Part
 from wfq.local.private_redis import find_server, start_redis
@@ -59,12 +59,14 @@ class Supervisor:
         self.address = replace(self.address, flower_url=_url_of(flower))
 
     def add_web(self) -> None:
-        self._web = self._start("web", ["--json"], subprocess.PIPE)
+        key = owner_key(self._settings)
+        self._web = self._start("web", ["--json"], subprocess.PIPE, WFQ_OWNER_KEY=key)
 
     def await_ready(self, stop: threading.Event) -> None:
         """Wait until every service has checked in, and then let commands find the fleet."""
         if self._web:
-            self.address = replace(self.address, web_url=_url_of(self._web))
+            url, key = _url_of(self._web), owner_key(self._settings)
+            self.address = replace(self.address, web_url=url, login_url=f"{url}/login#{key}")
         for role, parts in self._roles.items():
             pids = {part.process.pid for part in parts}
             while not pids <= {member.pid for member in members.living(self.store, role)}:

@@ -9,6 +9,7 @@ from fastapi.security import HTTPBearer
 
 from wfq.definition.phrases import listed
 from wfq.ledger import histories, runs, tokens
+from wfq.model.config import Ceilings
 from wfq.model.errors import UnknownRun
 from wfq.model.tokens import Scope, Token
 from wfq.web.fleet import Served
@@ -94,13 +95,23 @@ async def _log_in(request: Request) -> None:
     secret = _secret(request)
     token, limits = await run_in_threadpool(tokens.find, fleet.store, secret)
     if token is None:
-        # A good token is let in whatever its neighbours do, since many may share an address.
-        address = request.client.host if request.client else ""
-        if wait := fleet.failed_logins.spend(address, limits.failed_logins_per_minute):
-            detail = "Too many requests from this address have had no valid token."
-            raise Problem(429, "rate-limited", detail, {"Retry-After": str(wait)})
-        log.warning("A request from %s had no valid token.", address)
+        count_failure(request, limits)
         raise _unauthorized("The token is unknown or revoked." if secret else "No token was sent.")
+    admit(request, token, limits)
+
+
+def count_failure(request: Request, limits: Ceilings) -> None:
+    """A good token is let in whatever its neighbours do, since many may share an address."""
+    fleet: Served = request.app.state.served
+    address = request.client.host if request.client else ""
+    if wait := fleet.failed_logins.spend(address, limits.failed_logins_per_minute):
+        detail = "Too many requests from this address have had no valid token."
+        raise Problem(429, "rate-limited", detail, {"Retry-After": str(wait)})
+    log.warning("A request from %s had no valid token.", address)
+
+
+def admit(request: Request, token: Token, limits: Ceilings) -> None:
+    fleet: Served = request.app.state.served
     request.state.token, request.state.limits = token, limits
     if wait := fleet.requests.spend(token.name, limits.requests_per_minute):
         raise Problem(

@@ -11,6 +11,7 @@ from wfq.model.settings import Settings
 from wfq.web.access_log import AccessLog
 from wfq.web.document import Described
 from wfq.web.fleet import Served
+from wfq.web.pages.site import ROUTERS
 from wfq.web.problems import explain_errors
 from wfq.web.request_ids import RequestIds
 from wfq.web.routes import (
@@ -36,7 +37,7 @@ _ROUTES = (
 )
 
 
-def make_app(store: Store, settings: Settings) -> FastAPI:
+def make_app(store: Store, settings: Settings, owner_key: str | None = None) -> FastAPI:
     app = Described(
         title="wfq",
         version=version("wfq"),
@@ -46,10 +47,13 @@ def make_app(store: Store, settings: Settings) -> FastAPI:
         generate_unique_id_function=lambda route: route.name,
     )
     bundles = Bundles(store)
-    app.state.served = Served(store, bundles, Starter(store, bundles), settings, Watch(store))
+    starter = Starter(store, bundles)
+    app.state.served = Served(store, bundles, starter, settings, Watch(store), owner_key)
     explain_errors(app)
     app.add_middleware(RequestIds)
     app.add_middleware(AccessLog)
     for routes in _ROUTES:
         app.include_router(routes.router)
+    for router in ROUTERS:
+        app.include_router(router)
     return app

@@ -21,6 +21,7 @@ class Served:
     starter: Starter
     settings: Settings
     watch: Watch
+    owner_key: str | None = field(default=None, repr=False)  # `wfq up`'s, for its one-click login
     requests: Rates = field(default_factory=Rates)  # by token
     failed_logins: Rates = field(default_factory=Rates)  # by address
     strangers: Room = field(default_factory=Room)

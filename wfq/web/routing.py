@@ -56,7 +56,7 @@ class Route(APIRoute):
         async def guarded(request: Request) -> Response:
             if self.needs:
                 await self.needs(request)
-                self._check_query(request)
+                self.check_query(request)
             with request.app.state.served.strangers.share(exempt=bool(self.needs)) as hold:
                 body = await read_body(request, self.most_bytes, hold)
                 return await handle(await self._parsed(request, body))
@@ -67,7 +67,7 @@ class Route(APIRoute):
     def _query(self) -> list[str]:
         return list(_parameters(self.dependant))
 
-    def _check_query(self, request: Request) -> None:
+    def check_query(self, request: Request) -> None:
         """A key, a delay or a rate that was passed over would start work that was not meant."""
         for name in request.query_params.keys() - self._query:
             takes = f"takes only {listed(self._query)}" if self._query else "takes nothing"

@@ -50,7 +50,7 @@ COMMANDS: tuple[Command, ...] = (
             **_WORKER,
             **_SERVICE,
             "--no-flower": switch("do not start Flower"),
-            "--no-web": switch("do not serve the HTTP API"),
+            "--no-web": switch("do not serve the pages and the HTTP API"),
         },
     ),
     Command(
@@ -75,7 +75,7 @@ COMMANDS: tuple[Command, ...] = (
     Command("clock", "Run one clock", "services:clock", _SERVICE),
     Command(
         "web",
-        "Serve the HTTP API",
+        "Serve the pages and the HTTP API",
         "services:web",
         {
             "--address": value("HOST", "where to listen (127.0.0.1)", default="127.0.0.1"),
