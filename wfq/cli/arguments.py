@@ -1,9 +1,11 @@
 """Readers for flags' values. Each refuses a bad one with the mend."""
 
+import os
 import re
 from argparse import ArgumentTypeError
 from collections.abc import Callable, Sequence
 from fractions import Fraction
+from pathlib import Path
 from typing import TypeVar
 
 _Number = TypeVar("_Number", int, float)
@@ -55,6 +57,13 @@ def since(text: str) -> int:
 def through(text: str) -> int:
     """Like `since`, but a day stands for its last instant."""
     return instant(f"{text}T23:59:59.999Z") if re.fullmatch(_DATE, text) else since(text)
+
+
+def existing(text: str) -> Path:
+    """Absolute, since it may be handed on to a process that starts elsewhere."""
+    if not os.path.lexists(text):
+        raise ArgumentTypeError(f"there is no file or folder {text!r}")
+    return Path(text).absolute()
 
 
 def offers(text: str) -> list[str]:

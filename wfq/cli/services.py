@@ -40,6 +40,11 @@ def worker(args: Namespace) -> Reply:
             silent_after=args.silent_after,
             trusted_keys=args.trust or (),
         )
+        if args.report_jobs or args.jobs_from:
+            from wfq.inventory.hosts.reporting import keep_reporting
+
+            sources = (store, args.jobs_from or (), args.report_jobs)
+            threading.Thread(target=keep_reporting, args=sources, daemon=True).start()
         serve(store, Settings.read(args.dir).cache_dir, options)
     return Reply({})
 

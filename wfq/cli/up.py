@@ -4,6 +4,7 @@ import logging
 from argparse import Namespace
 from dataclasses import replace
 
+from wfq.cli.arguments import UsageError
 from wfq.cli.output import Reply, plural, show, table
 from wfq.cli.service_log import start_logging
 from wfq.ledger import deployments
@@ -24,6 +25,10 @@ def up(args: Namespace) -> None:
     options = ["--general", *(f"--import={module}" for module in args.imports or ())]
     options += [f"--offers={','.join(args.offers)}"] if args.offers else []
     options += [f"--concurrency={args.concurrency}"] if args.concurrency else []
+    reporting = ["--report-jobs"] * args.report_jobs
+    reporting += [f"--jobs-from={path}" for path in args.jobs_from or ()]
+    if reporting and not args.workers:
+        raise UsageError("A worker reports the host's jobs, so give --workers 1 or more.")
     with local_fleet(settings) as fleet:
         fleet.add("coordinator")
         fleet.add("clock")
@@ -31,8 +36,8 @@ def up(args: Namespace) -> None:
             fleet.add_web()
         if not args.no_flower:
             fleet.add_flower()  # before the workers, so that it sees every task
-        for _ in range(args.workers):
-            fleet.add("worker", options)
+        for number in range(args.workers):
+            fleet.add("worker", options if number else [*options, *reporting])
         fleet.await_ready(stop)
         if not stop.is_set():
             show(_ready(fleet, settings, args.workers), args.json)

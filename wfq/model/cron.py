@@ -77,7 +77,7 @@ _FIELDS = (
     _WEEKDAY,
 )
 _FORM = 'minute, hour, day of month, month and day of week, like "0 9 * * 1-5"'
-_NICKNAMES = {
+NICKNAMES = {
     "@hourly": "0 * * * *",
     "@daily": "0 0 * * *",
     "@midnight": "0 0 * * *",
@@ -127,7 +127,7 @@ def parse_cron(text: str) -> Cron:
 def _five_fields(text: str) -> list[str]:
     fields = text.lower().split()
     if fields and fields[0].startswith("@"):
-        same = _NICKNAMES.get(fields[0])
+        same = NICKNAMES.get(fields[0])
         mend = f'"{same}"' if same else _FORM
         raise CronError("cron-invalid", f"{text!r} is not a five-field cron: write {mend}")
     if len(fields) in (6, 7) and all(re.fullmatch(r"[\d*?,/-]+", field) for field in fields[:3]):

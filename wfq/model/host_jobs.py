@@ -3,10 +3,13 @@
 from dataclasses import dataclass, field
 from typing import Literal
 
+from wfq.model.times import MINUTE
+
 Runtime = Literal["crontab", "systemd", "launchd"]
 StartedBy = Literal["schedule", "event", "always-on", "on-demand"]
 
 MASK = "[masked]"
+REPORT_PERIOD = 5 * MINUTE
 
 
 @dataclass(frozen=True)
@@ -21,6 +24,7 @@ class Timing:
     timezone: str | None = None  # IANA, or None if the host does not say
     expected_gap: int | None = None  # the longest between two runs, in milliseconds
     next_run: int | None = None  # as of the report, and only for a job that will run
+    catches_up: bool = False  # it runs once after times that the host slept through
     inexpressible: str | None = None  # why wfq has no triggers for it
     differences: tuple[str, ...] = ()  # how those triggers would not be quite the same
 
@@ -37,14 +41,15 @@ class Launch:
 
     calls: tuple[Call, ...] = ()  # in order. A crontab line is one call of its shell
     folder: str | None = None  # None is the user's home
-    stdin: str | None = None
+    stdin: str | None = None  # only ever MASK
+    redirections: str = ""  # to and from files, in a shell's words
     environment: dict[str, str] = field(default_factory=dict)  # most values are just MASK
     left_out: tuple[str, ...] = ()  # what else shapes the run, as sentences
 
 
 @dataclass(frozen=True)
 class HostJob:
-    id: str  # <host>:<runtime>:<name>. It outlasts moving a line, and commenting it out
+    id: str  # <host>:<runtime>:<name and more>. It outlasts moving a line, and commenting it out
     host: str
     runtime: Runtime
     name: str

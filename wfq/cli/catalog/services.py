@@ -18,6 +18,10 @@ _WORKER: Flags = {
     "--import": value(
         "MODULE", "set-up to run in each action process", action="append", dest="imports"
     ),
+    "--report-jobs": switch("report this host's crontabs, systemd timers and launchd jobs"),
+    "--jobs-from": value(
+        "PATH", "report the jobs in this file or folder", type=parse.existing, action="append"
+    ),
 }
 # What `wfq worker install` hands on to the worker that it installs.
 WORKER_FLAGS: Flags = {

@@ -48,7 +48,7 @@ def literals_hold_no_secret(draft: Draft) -> None:
 
 def _lint(draft: Draft, value: Json, at: Place, mend: str) -> None:
     for place, text in _texts(value, at):
-        if len(text) >= _SHORTEST and (shape := _secret_in(text)):
+        if len(text) >= _SHORTEST and (shape := secret_in(text)):
             digest = " If it is a SHA-256 digest, write sha256: before it."
             cause = f"{dotted(place)} holds what looks like {shape}."
             full_mend = mend + digest if shape == "a long hex token" else mend
@@ -76,7 +76,7 @@ def _texts(value: Json, at: Place) -> Iterator[tuple[Place, str]]:
             yield from _texts(member, (*at, key))
 
 
-def _secret_in(text: str) -> str | None:
+def secret_in(text: str) -> str | None:
     if re.search(_ARMOR, text):
         return "a private key"
     if not all(re.fullmatch(_WORDS, run) for run in re.findall(_PROVIDER_KEY, text)):
@@ -88,7 +88,7 @@ def _secret_in(text: str) -> str | None:
     text = re.sub(_URL_TO_ITS_QUERY, _without_ids, re.sub(_DIGEST, " ", text))
     if any(len(run) != _COMMIT_LENGTH and not run.isdigit() for run in re.findall(_HEX, text)):
         return "a long hex token"
-    if any(map(_is_random, re.findall(_BASE64, re.sub(_HEX, " ", text)))):
+    if any(map(is_random, re.findall(_BASE64, re.sub(_HEX, " ", text)))):
         return "a long base64 token"
     return None
 
@@ -102,7 +102,7 @@ def _without_ids(url: re.Match[str]) -> str:
     return url[0] if re.search(_SECRET_PATH, url[0]) else re.sub(_HEX, " ", url[0])
 
 
-def _is_random(run: str) -> bool:
+def is_random(run: str) -> bool:
     """Random text changes between capitals, small letters and digits far more often than a path."""
     classes = [char.isupper() + 2 * char.isdigit() for char in run if char.isalnum()]
     changes = sum(one != other for one, other in pairwise(classes))
