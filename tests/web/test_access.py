@@ -5,6 +5,7 @@ from fastapi.routing import APIRoute, iter_route_contexts
 
 from wfq.ledger import tokens
 from wfq.model.tokens import SCOPES
+from wfq.web.pages.routing import PageRoute
 from wfq.web.rates import Rates
 from wfq.web.routing import Route
 
@@ -30,6 +31,9 @@ def test_every_route_refuses_no_token_a_revoked_one_and_each_wrong_scope(fleet, 
 
     for context in iter_route_contexts(api.app.routes):
         route = context.original_route
+        if route.endpoint.__module__.startswith("wfq.web.pages."):
+            assert isinstance(route, PageRoute) or route.name == "get_asset", "use page_router"
+            continue  # tests/pages walks these.
         assert isinstance(route, Route) or not isinstance(route, APIRoute), "use router_for"
         if not getattr(route, "needs", None):
             assert WITHOUT_A_TOKEN.fullmatch(route.path)

@@ -37,7 +37,8 @@ def span(milliseconds: float | None) -> str:
         return f"{milliseconds:.0f} ms"
     if milliseconds < 60_000:
         return f"{milliseconds / 1000:.1f} s"
-    rest, parts = int(milliseconds), []
+    rest = int(milliseconds)
+    parts: list[str] = []
     for size, unit in _UNITS:
         count, rest = divmod(rest, size)
         if count or parts:

@@ -54,12 +54,10 @@ def require_own_page(request: Request, *, logged_in: bool) -> None:
     Another origin cannot send the header at all, for no reply here allows it. That is what
     guards the login itself, which has no session to make a token from.
     """
-    given = request.headers.get("x-csrf-token")
+    given = request.headers.get("x-csrf-token", "")
     foreign = request.headers.get("sec-fetch-site", "same-origin") != "same-origin"
-    wrong = logged_in and not hmac.compare_digest(
-        (given or "").encode(), csrf_token(request).encode()
-    )
-    if given is None or foreign or wrong:
+    right = hmac.compare_digest(given.encode(), csrf_token(request).encode())
+    if foreign or not (right if logged_in else given):
         cause = "This did not come from one of wfq's pages, or that page is from an earlier login"
         raise Problem(403, "csrf", f"{cause}. Load the page again.")
 
