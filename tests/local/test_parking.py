@@ -93,12 +93,18 @@ def test_a_run_resumes_after_a_restart_on_the_definition_that_it_began_with(shop
 
 def test_parked_runs_hold_no_thread_and_no_slot():
     shop = Shop(wfq.MemoryStore())
-    with shop.open() as runner:
-        threads = set(threading.enumerate())
+    askers = []
+
+    def ask(approval):
+        askers.append(threading.current_thread())
+        shop.asked.append(approval)
+
+    with shop.open(on_approval=ask) as runner:
         runs = [runner.start("order", number) for number in range(20)]
         wait_until(lambda: len(shop.asked) >= 20)
-        # What earlier tests left in this process may start a thread or two meanwhile.
-        wait_until(lambda: len(set(threading.enumerate()) - threads) < 5)
+        names = {thread.name for thread in askers}
+        assert names == {f"wfq-run-{run.id}" for run in runs}
+        wait_until(lambda: names.isdisjoint(thread.name for thread in threading.enumerate()))
         assert [each["input"] for each in shop.asked] == list(range(20))
         runs[7].approve("review")
         assert (runs[7].result(60), shop.paid) == ({"pay": "paid"}, [7])

@@ -118,7 +118,8 @@ class Carrier:
 
     def _launch(self, driver: Driver, plan: Plan, key: str) -> threading.Thread:
         leave = self.slots.join(plan, key, driver.admit)
-        thread = threading.Thread(target=self._carry, args=(driver, leave), daemon=True)
+        name = f"wfq-run-{driver.keeping.id}"
+        thread = threading.Thread(target=self._carry, args=(driver, leave), name=name, daemon=True)
         self._moving[driver.keeping.id] = driver, thread
         thread.start()
         return thread

@@ -67,7 +67,13 @@ class Driver:
 
         However this ends, its attempts have been cut off and waited for, so it leaves no process.
         """
-        threads, turn = self._threads, partial(self.keeping.change, self._turn)
+        threads = self._threads
+
+        def turn() -> Sight | Ending:
+            # It answers every wake so far. One left unread would start a parked run's driver anew.
+            threads.wait(0)
+            return self.keeping.change(self._turn)
+
         try:
             while isinstance(sight := self._persist(turn), Sight):
                 self._turns.has_held = True

@@ -122,7 +122,8 @@ def test_a_long_rate_limit_after_mere_reading_is_a_timer(agent):
     assert (outcome.status, outcome.usage["tokens_in"]) == ("deferred", 100)
 
 
-@pytest.mark.parametrize("stall", [hangs, lambda: fails("rate_limit", 500)])
+# With the quarter that a wait may be stretched by, it is still well within the step's 600 s.
+@pytest.mark.parametrize("stall", [hangs, lambda: fails("rate_limit", 200)])
 def test_a_stop_ends_the_loop_and_keeps_its_usage(agent, provider, stall):
     running = agent.bench.threads.submit(agent.run, LOOK, stall())
     wait_until(lambda: len(provider.requests) == 2)
