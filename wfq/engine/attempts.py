@@ -9,6 +9,7 @@ from wfq.engine.scope import Scope
 from wfq.engine.turn import Turn
 from wfq.model import values
 from wfq.model.effects import SetTimer
+from wfq.model.errors import one_line
 from wfq.model.events import AttemptEnded
 from wfq.model.instances import whole_of
 from wfq.model.kinds.wait import Wait
@@ -97,7 +98,7 @@ def _retry_or_fail(turn: Turn, instance: str, step: Step, error: str) -> None:
     if failures > step.retries or turn.cut_short:
         graph.fail(turn, instance, error)
         return
-    state.error = graph.one_line(error)
+    state.error = one_line(error)
     delay = step.retry_delay_ms
     if step.retry_backoff == "exponential":
         delay *= 2 ** (failures - 1)
@@ -120,7 +121,7 @@ def _defer(turn: Turn, instance: str, step: Step, event: AttemptEnded) -> None:
         graph.fail(turn, instance, f"{event.error}. It has waited {MAX_DEFERRALS} times")
     else:
         state.deferrals += 1
-        state.error = graph.one_line(event.error)
+        state.error = one_line(event.error)
         _try_again(turn, instance, event.wait_ms)
 
 

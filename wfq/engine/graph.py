@@ -7,10 +7,10 @@ fan-out holds one for all its items. A wait holds none, nor does a fan-out betwe
 
 from wfq.engine.turn import Turn
 from wfq.model.effects import Alert, Cancel, ClearTimer
+from wfq.model.errors import one_line
 from wfq.model.instances import UNDO, whole_of
 from wfq.model.runs import EndStatus, StepState, StepStatus
 
-MAX_ERROR = 300
 MAX_STDERR = 4096
 RETRY = "retry:"  # begins the name of an instance's timer
 
@@ -107,11 +107,6 @@ def give_place(turn: Turn) -> str | None:
 def give_up_place(turn: Turn, state: StepState) -> None:
     turn.progress.in_flight -= state.placed
     state.placed = False
-
-
-def one_line(error: str) -> str:
-    line = " ".join(error.split())
-    return line if len(line) <= MAX_ERROR else line[: MAX_ERROR - 3] + "..."
 
 
 def _report_failed_undo(turn: Turn, instance: str, error: str) -> None:

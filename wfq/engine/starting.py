@@ -7,6 +7,7 @@ from wfq.engine.scope import Scope
 from wfq.engine.turn import Turn
 from wfq.model import values
 from wfq.model.effects import Alert, Dispatch
+from wfq.model.errors import one_line
 from wfq.model.instances import UNDO, whole_of
 from wfq.model.kinds.human import Human
 from wfq.model.kinds.wait import Wait
@@ -94,10 +95,8 @@ def _request(turn: Turn, instance: str, work: Human) -> None:
     whole = turn.edit(whole_of(instance))
     if whole.items_open > 1:
         return
-    prompt = " ".join(work.prompt.split())
-    prompt = prompt if len(prompt) <= MAX_PROMPT else prompt[: MAX_PROMPT - 3] + "..."
     among = f", one of {whole.items:,} items," if (whole.items or 0) > 1 else ""
-    message = f"Step {instance}{among} asks: {prompt}"
+    message = f"Step {instance}{among} asks: {one_line(work.prompt, MAX_PROMPT)}"
     turn.emit(
         Alert("approval_needed", message, turn.plan.alert, turn.run.origin.workflow, turn.run.id)
     )

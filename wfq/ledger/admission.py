@@ -11,6 +11,7 @@ from wfq.ledger.deployments import limits
 from wfq.ledger.store import Argument, Store
 from wfq.model import request_ids, values
 from wfq.model.effects import LEDGER_SCHEMA, LedgerLine
+from wfq.model.errors import MAX_ERROR
 from wfq.model.openings import opening
 from wfq.model.plan import Plan
 from wfq.model.runs import Origin
@@ -106,7 +107,7 @@ def droppable(
 ) -> list[Argument]:
     """A request that brings the ledger line and the alert for its being dropped."""
     run_id, now = request_ids.new_run_id(), local_now()
-    cause = f"The run was dropped: {why}"[:300]
+    cause = f"The run was dropped: {why}"[:MAX_ERROR]
     line: LedgerLine = {
         "schema": LEDGER_SCHEMA,
         **opening(plan, run_id, origin, now),  # type: ignore[typeddict-item]

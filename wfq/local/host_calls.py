@@ -21,7 +21,7 @@ from wfq.model.values import Json, NotJson, encode
 from wfq.steps.action_errors import explained
 from wfq.steps.context import Context
 from wfq.steps.hooks import hooks_around
-from wfq.steps.job import Cancel, Job, interruption
+from wfq.steps.job import Cancel, Job, await_done
 from wfq.steps.outputs import not_json
 from wfq.steps.tail import Tail
 
@@ -36,22 +36,18 @@ class HostCall:
 
     def attempt(self, capabilities: Mapping[str, object]) -> Outcome:
         outcome: Future[Outcome] = Future()
-        ctx, woken, given_up = self._context(capabilities), threading.Event(), Cancel()
+        ctx, given_up = self._context(capabilities), Cancel()
 
         def call() -> None:
             try:
                 outcome.set_result(self._call(ctx, given_up))
             except BaseException as error:  # Or the step would wait out its timeout.
                 outcome.set_exception(error)
-            woken.set()
 
         threading.Thread(target=call, daemon=True).start()
-        with self.cancel.waking(woken.set):
-            while not outcome.done():
-                if cut_short := interruption(self.job, self.cancel):
-                    given_up.set()
-                    return cut_short
-                woken.wait(self.job.seconds_to_wait())
+        if cut_short := await_done(outcome, self.job, self.cancel):
+            given_up.set()
+            return cut_short
         return outcome.result()
 
     def _call(self, ctx: Context, given_up: Cancel) -> Outcome:

@@ -3,6 +3,8 @@
 from collections.abc import Sequence
 from typing import Any, Literal
 
+MAX_ERROR = 300  # characters, in the ledger
+
 Refusal = Literal[
     "invalid",
     "not-runnable",
@@ -72,3 +74,8 @@ class RunFailed(WfqError):
 
     def __str__(self) -> str:
         return str(self.args[0])
+
+
+def one_line(text: str, most: int = MAX_ERROR, ending: str = "...") -> str:
+    line = " ".join(text.split())
+    return line if len(line) <= most else line[: most - len(ending)] + ending

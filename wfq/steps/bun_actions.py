@@ -13,7 +13,7 @@ from wfq.model.values import MAX_BYTES, NotJson, dump, parse, within_limit
 from wfq.steps.children import Children
 from wfq.steps.job import Cancel, Job
 from wfq.steps.messages import Reply, Request
-from wfq.steps.piping import Captured, converse, marks_of
+from wfq.steps.piping import Captured, converse, marks_of, start_piped
 from wfq.steps.tail import Tail
 
 _HOST = Path(__file__).with_name("host") / "bun" / "main.ts"
@@ -24,24 +24,13 @@ _BUN = ("bun", "--no-install", f"--env-file={os.devnull}", f"--config={os.devnul
 def run_in_bun(
     children: Children, job: Job, cancel: Cancel, request: Request, tail: Tail
 ) -> Reply | Outcome:
-    marks = marks_of(job)
     ours, theirs = os.pipe()
-
-    def spawn() -> subprocess.Popen[bytes]:
-        return subprocess.Popen(
-            [*_BUN, str(theirs)],
-            bufsize=0,
-            stdin=subprocess.PIPE,
-            stdout=subprocess.PIPE,
-            stderr=subprocess.STDOUT,
-            pass_fds=[theirs],
-            env=os.environ | marks | {"BUN_ENABLE_CRASH_REPORTING": "0"},
-            start_new_session=True,
-        )
-
+    argv, env = [*_BUN, str(theirs)], os.environ | {"BUN_ENABLE_CRASH_REPORTING": "0"}
     with os.fdopen(ours, "rb", buffering=0) as replies:
         try:
-            child = children.start(spawn, marks)
+            child = start_piped(
+                children, argv, marks_of(job), env, stderr=subprocess.STDOUT, pass_fds=[theirs]
+            )
         except FileNotFoundError:
             cause = f"the program bun was not found on worker {job.worker}"
             return Outcome("failed", error=f"{cause}. {request.name} needs it for its action.ts")

@@ -4,7 +4,6 @@ import errno
 import json
 import os
 import shutil
-import subprocess
 from collections.abc import Mapping
 from pathlib import Path
 from typing import cast
@@ -16,10 +15,9 @@ from wfq.steps.children import Children
 from wfq.steps.invocation import BadArgument, invocation_of
 from wfq.steps.job import Cancel, Job
 from wfq.steps.outputs import not_json
-from wfq.steps.piping import Captured, converse
+from wfq.steps.piping import Captured, converse, inherited, start_piped
 from wfq.steps.tail import Tail
 
-_INHERITED = ("PATH", "HOME", "USER", "LOGNAME")
 _QUOTED_BYTES = 200
 _TOO_LARGE = Outcome(
     "failed", error="printed more than 16 MB on stdout; write it to a file and print the path"
@@ -33,30 +31,15 @@ class CommandExecutor:
 
     def run(self, job: Job, cancel: Cancel, secrets: Mapping[str, str], tail: Tail) -> Outcome:
         command = cast(Command, job.step.work)
-        marks = _step_variables(job)
-        names = (*_INHERITED, *command.env_names)
-        inherited = {name: os.environ[name] for name in names if name in os.environ}
-        environment = inherited | command.env_values | marks
+        environment = inherited(command.env_names) | command.env_values
         os.makedirs(job.workdir, mode=0o700, exist_ok=True)  # noqa: PTH103
         try:
             invocation = invocation_of(job, command)
         except BadArgument as error:
             return Outcome("failed", error=str(error), permanent=True)
-
-        def spawn() -> subprocess.Popen[bytes]:
-            return subprocess.Popen(
-                invocation.argv,
-                bufsize=0,
-                stdin=subprocess.PIPE,
-                stdout=subprocess.PIPE,
-                stderr=subprocess.PIPE,
-                cwd=invocation.folder,
-                env=environment,
-                start_new_session=True,
-            )
-
+        argv, marks = invocation.argv, _step_variables(job)
         try:
-            child = self._children.start(spawn, marks)
+            child = start_piped(self._children, argv, marks, environment, cwd=invocation.folder)
         except (OSError, ValueError) as error:
             why = _why_not_started(job, command, invocation.folder, environment, error)
             return Outcome("failed", error=why)

@@ -7,6 +7,7 @@ from dataclasses import replace
 from functools import partial
 from typing import Protocol
 
+from wfq.model.errors import one_line
 from wfq.model.outcome import Outcome
 from wfq.steps.action import ActionExecutor
 from wfq.steps.agent.loop import AgentExecutor
@@ -18,8 +19,6 @@ from wfq.steps.models.judgment import JudgmentExecutor
 from wfq.steps.models.lanes import Lanes
 from wfq.steps.models.model import ModelExecutor
 from wfq.steps.tail import Listener, Tail
-
-_ERROR_LENGTH = 300
 
 
 class Executor(Protocol):
@@ -65,7 +64,8 @@ class Executors:
         stderr = tail.text()
         if not (stderr or outcome.error or outcome.stderr):
             return outcome
-        return replace(outcome, error=_one_line(outcome.error), stderr=stderr)
+        error = one_line(outcome.error.encode(errors="replace").decode(), ending="…")
+        return replace(outcome, error=error, stderr=stderr)
 
     def close(self) -> None:
         """End every process. Attempts that are still running return `dropped`."""
@@ -96,8 +96,3 @@ def _absent_secrets(job: Job, secrets: Mapping[str, str]) -> Outcome | None:
     return Outcome(
         "failed", error=f"the {subject} not set in the environment of worker {job.worker}"
     )
-
-
-def _one_line(error: str) -> str:
-    line = " ".join(error.encode(errors="replace").decode().split())
-    return line if len(line) <= _ERROR_LENGTH else line[: _ERROR_LENGTH - 1] + "…"

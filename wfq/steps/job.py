@@ -3,9 +3,11 @@
 import threading
 import time
 from collections.abc import Callable
+from concurrent.futures import Future
 from contextlib import AbstractContextManager
 from dataclasses import dataclass, field
 from pathlib import Path
+from typing import Any
 
 from wfq.model.outcome import Outcome
 from wfq.model.plan import FanOut, Step
@@ -68,6 +70,12 @@ class Cancel:
     def is_set(self) -> bool:
         return self._set
 
+    def wait(self, seconds: float) -> None:
+        """Sleep for this long, or until it is set."""
+        woken = threading.Event()
+        with self.waking(woken.set):
+            woken.wait(0 if self._set else seconds)
+
     def waking(self, wake: Callable[[], None]) -> AbstractContextManager[None]:
         """Call `wake` if this is set during the block. Check `is_set` inside it, then wait."""
         return _Waking(self, wake)
@@ -95,4 +103,16 @@ def interruption(job: Job, cancel: Cancel) -> Outcome | None:
         return _CANCELLED
     if time.monotonic() >= job.deadline:
         return Outcome("timed_out", error=f"timed out after {format_duration(job.step.timeout_ms)}")
+    return None
+
+
+def await_done(future: Future[Any], job: Job, cancel: Cancel) -> Outcome | None:
+    """None once the future is done, or else the job's interruption, if that comes first."""
+    woken = threading.Event()
+    future.add_done_callback(lambda _: woken.set())
+    with cancel.waking(woken.set):
+        while not future.done():
+            if outcome := interruption(job, cancel):
+                return outcome
+            woken.wait(job.seconds_to_wait())
     return None

@@ -2,8 +2,9 @@
 
 import os
 import select
-from collections.abc import Callable, Mapping
-from typing import IO, cast
+import subprocess
+from collections.abc import Callable, Iterable, Mapping, Sequence
+from typing import IO, Any, cast
 
 from wfq.model.outcome import Outcome
 from wfq.model.values import MAX_BYTES
@@ -11,6 +12,8 @@ from wfq.steps.children import CHUNK, Child, Children, drain
 from wfq.steps.job import CLOSED, Cancel, Job, interruption
 
 Readers = Mapping[IO[bytes] | None, Callable[[bytes], object]]
+
+_INHERITED = ("PATH", "HOME", "USER", "LOGNAME")
 
 
 class Captured:
@@ -29,6 +32,29 @@ class Captured:
 def marks_of(job: Job) -> dict[str, str]:
     """Variables by which the watcher can know a process of this attempt."""
     return {"WFQ_IDEMPOTENCY_KEY": job.idempotency_key, "WFQ_ATTEMPT": str(job.attempt)}
+
+
+def inherited(names: Iterable[str]) -> dict[str, str]:
+    """The worker's variables that every program gets, and these too."""
+    return {name: os.environ[name] for name in (*_INHERITED, *names) if name in os.environ}
+
+
+def start_piped(
+    children: Children,
+    argv: Sequence[str],
+    marks: Mapping[str, str],
+    env: Mapping[str, str],
+    **options: Any,
+) -> Child:
+    """A child to `converse` with, whose environment has the marks too. `options` are Popen's."""
+    options = dict.fromkeys(("stdin", "stdout", "stderr"), subprocess.PIPE) | options
+
+    def spawn() -> subprocess.Popen[bytes]:
+        return subprocess.Popen(
+            argv, bufsize=0, env={**env, **marks}, start_new_session=True, **options
+        )
+
+    return children.start(spawn, marks)
 
 
 def converse(

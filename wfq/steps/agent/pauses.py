@@ -1,6 +1,5 @@
 """Waits that keep the conversation, and so the worker's slot."""
 
-import threading
 import time
 
 from wfq.steps.job import Cancel, Job
@@ -11,8 +10,5 @@ def pause(job: Job, cancel: Cancel, wait_ms: int) -> bool:
     seconds = wait_ms / 1000
     if time.monotonic() + seconds >= job.deadline:
         return False
-    stopped = threading.Event()
-    with cancel.waking(stopped.set):
-        if not cancel.is_set():
-            stopped.wait(seconds)
+    cancel.wait(seconds)
     return True

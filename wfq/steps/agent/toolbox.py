@@ -10,8 +10,8 @@ from wfq.model.schemas import Schema
 from wfq.model.values import Json, NotJson, parse
 from wfq.steps.agent.action_tools import ActionTools
 from wfq.steps.agent.file_tools import OFFERED, RESULT_BYTES, FileTools
-from wfq.steps.agent.named_files import with_files
 from wfq.steps.agent.workspace import ToolError, Workspace
+from wfq.steps.artifacts.named_files import with_files
 from wfq.steps.job import Cancel, Job
 from wfq.steps.models.conversation import Tool, ToolCall, ToolResult
 from wfq.steps.models.shapes import Shape
@@ -99,6 +99,7 @@ class Toolbox:
         schema = self._entries[call.name].schema
         if misfit := schema.misfit(value, subject):
             raise ToolError(misfit.detail, misfit.line)
+        # Whoever gets the value opens its files, so no path may be a way out of the workspace.
         return with_files(schema.document, value, lambda name: str(self._workspace.file(name)))
 
     def _use_file_tool(self, name: str, arguments: Json) -> str:

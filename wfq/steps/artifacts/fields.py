@@ -4,7 +4,7 @@ from collections.abc import Iterator, Mapping
 
 from wfq.model.artifacts import names_files
 from wfq.model.values import Json, dump
-from wfq.steps.agent.named_files import with_files
+from wfq.steps.artifacts.named_files import with_files
 
 
 def declared(schema: Json, value: Json) -> list[str]:

@@ -5,7 +5,6 @@ from collections.abc import Iterator
 from contextlib import closing, contextmanager
 from dataclasses import asdict
 from functools import lru_cache
-from importlib.util import find_spec
 from pathlib import Path
 from typing import Any, NamedTuple
 from urllib.parse import unquote, urlsplit
@@ -13,11 +12,11 @@ from urllib.parse import unquote, urlsplit
 from wfq.model.artifacts import Artifacts, protocol_of
 from wfq.model.config import FROM_ENVIRONMENT
 from wfq.model.errors import WfqError
+from wfq.model.extras import has_extra
 from wfq.steps.artifacts.shelf import ArtifactError, Shelf
 
 _CONNECT_SECONDS = 15
 _SILENT_SECONDS = 60
-_LIBRARIES = {"s3": "s3fs", "sftp": "paramiko"}
 _LOGINS = {
     "file": "its permissions",
     "s3": "artifacts.access_key and secret_key, or the AWS_ variables",
@@ -65,7 +64,7 @@ def _protocol(settings: Artifacts, shelf: Shelf) -> str:
         protocol = protocol_of(settings.url) if settings.url else "file"
     except ValueError as cause:
         raise ArtifactError(f"artifacts.url {cause}") from None
-    if protocol in _LIBRARIES and not find_spec(_LIBRARIES[protocol]):
+    if protocol != "file" and not has_extra(protocol):
         raise ArtifactError(f"artifacts.url needs an extra there: pip install 'wfq[{protocol}]'")
     return protocol
 

@@ -23,9 +23,9 @@ from wfq.model.kinds.action import Action
 from wfq.model.kinds.command import Command
 from wfq.model.outcome import Outcome
 from wfq.model.values import NotJson, dump, encode
-from wfq.steps.agent.named_files import with_files
 from wfq.steps.artifacts.expiry import tidy
 from wfq.steps.artifacts.fields import declared, field_of, swapped
+from wfq.steps.artifacts.named_files import with_files
 from wfq.steps.artifacts.shelf import UNTIL, ArtifactError, Shelf, in_process_shelf
 from wfq.steps.artifacts.store import FileStore
 from wfq.steps.artifacts.transfers import Interrupted, transfer

@@ -8,7 +8,7 @@ from typing import TypeVar
 from wfq.model.outcome import Outcome
 from wfq.steps.artifacts.shelf import ArtifactError, Shelf
 from wfq.steps.artifacts.store import FileStore, open_store
-from wfq.steps.job import Cancel, Job, interruption
+from wfq.steps.job import Cancel, Job, await_done, interruption
 
 _Result = TypeVar("_Result")
 
@@ -28,7 +28,6 @@ def transfer(
 ) -> _Result:
     """Raises ArtifactError or Interrupted. `work` is done again if the store fails in passing."""
     result: Future[_Result] = Future()
-    woken = threading.Event()
 
     def check() -> None:
         if outcome := interruption(job, cancel):
@@ -46,7 +45,7 @@ def transfer(
             except ArtifactError as error:
                 if not error.passing:
                     raise
-            woken.wait(pause)
+            cancel.wait(pause)
         return once()
 
     def serve() -> None:
@@ -54,14 +53,10 @@ def transfer(
             result.set_result(persistently())
         except BaseException as error:
             result.set_exception(error)
-        woken.set()
 
     thread = threading.Thread(target=serve, name="wfq-transfer", daemon=True)
-    with cancel.waking(woken.set):
-        thread.start()
-        while not result.done():
-            if outcome := interruption(job, cancel):
-                thread.join(_TIDYING_SECONDS)
-                raise Interrupted(outcome)
-            woken.wait(job.seconds_to_wait())
+    thread.start()
+    if outcome := await_done(result, job, cancel):
+        thread.join(_TIDYING_SECONDS)
+        raise Interrupted(outcome)
     return result.result()

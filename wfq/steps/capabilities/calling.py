@@ -12,6 +12,8 @@ from wfq.steps.action_errors import CapabilityError, RateLimited
 
 Exchange = Callable[[bytes], bytes]
 
+ENDED = "the attempt has ended, and its capabilities with it"
+
 
 def call_through(exchange: Exchange, name: str, arguments: dict[str, Json]) -> Json:
     try:
@@ -36,5 +38,5 @@ def over_socket(path: str, question: bytes) -> bytes:
         except OSError:
             answer = b""
     if not answer.endswith(b"\n"):
-        raise CapabilityError("the attempt has ended, and its capabilities with it")
+        raise CapabilityError(ENDED)
     return answer

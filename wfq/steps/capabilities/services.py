@@ -13,6 +13,7 @@ from wfq.model.schemas import Schema
 from wfq.model.values import Json, NotJson, dump, parse
 from wfq.steps.action_errors import CapabilityError
 from wfq.steps.capabilities.arguments import KvArguments, LlmArguments, ShellArguments, checked
+from wfq.steps.capabilities.calling import ENDED
 from wfq.steps.capabilities.shell import run_shell
 from wfq.steps.children import Children
 from wfq.steps.job import Cancel, Job
@@ -79,7 +80,7 @@ class Services:
 
     def _serve(self, name: str, arguments: Json) -> Json:
         if self._cancel.is_set():
-            raise CapabilityError("the attempt has ended, and its capabilities with it")
+            raise CapabilityError(ENDED)
         if name == "llm":
             return self._llm(checked(LlmArguments, name, arguments))
         if name == "shell":

@@ -2,7 +2,6 @@
 
 import errno
 import os
-import subprocess
 import time
 from dataclasses import replace
 from pathlib import Path
@@ -12,31 +11,17 @@ from wfq.steps.action_errors import CapabilityError
 from wfq.steps.capabilities.arguments import ShellArguments
 from wfq.steps.children import Children
 from wfq.steps.job import Cancel, Job
-from wfq.steps.piping import Captured, converse, marks_of
+from wfq.steps.piping import Captured, converse, marks_of, start_piped
 
 _CANNOT_RUN = (errno.ENOENT, errno.ENOTDIR, errno.EACCES, errno.EPERM, errno.ENOEXEC, errno.E2BIG)
 
 
 def run_shell(children: Children, job: Job, cancel: Cancel, asked: ShellArguments) -> Json:
     argv = ["/bin/sh", "-c", asked.command] if isinstance(asked.command, str) else asked.command
-    marks = marks_of(job)
-
-    def spawn() -> subprocess.Popen[bytes]:
-        return subprocess.Popen(
-            argv,
-            bufsize=0,
-            stdin=subprocess.PIPE,
-            stdout=subprocess.PIPE,
-            stderr=subprocess.PIPE,
-            cwd=asked.cwd,
-            env=os.environ | asked.env | marks,
-            start_new_session=True,
-        )
-
     if not Path(asked.cwd).is_dir():
         raise CapabilityError(f"shell was given a cwd that is no folder on worker {job.worker}")
     try:
-        child = children.start(spawn, marks)
+        child = start_piped(children, argv, marks_of(job), os.environ | asked.env, cwd=asked.cwd)
     except ValueError:
         raise CapabilityError("shell was given a NUL, or a name with = in its env") from None
     except OSError as error:

@@ -52,9 +52,9 @@ def name_of(written: Json, noun: str) -> str:
     return checked_key(name, noun)
 
 
-def ttl_of(fields: Fields, otherwise: int = FOR_EVER) -> int:
+def ttl_of(fields: Fields) -> int:
     if "ttl" not in fields:
-        return otherwise
+        return FOR_EVER
     try:
         ttl = parse_duration(fields["ttl"])
     except ValueError:

@@ -1,7 +1,6 @@
 """An attempt at a `store` or `sync` step."""
 
 import json
-import threading
 from collections.abc import Callable
 
 from wfq.model.errors import AccessDenied, FleetUnavailable, NewerFormat
@@ -37,9 +36,7 @@ def remember(name: str, job: Job, cancel: Cancel) -> Outcome:
         except (CapabilityError, AccessDenied, NewerFormat) as error:
             return Outcome("failed", error=f"{name}: {error}")
         except FleetUnavailable:
-            woken = threading.Event()
-            with cancel.waking(woken.set):
-                woken.wait(0 if cancel.is_set() else _OUTAGE_PAUSE)
+            cancel.wait(_OUTAGE_PAUSE)
         else:
             if len(output) > MAX_BYTES:
                 return Outcome("failed", error=f"{name}: its output is over 16 MB. Ask for less")

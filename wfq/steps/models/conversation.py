@@ -5,6 +5,7 @@ from collections.abc import Awaitable, Callable
 from dataclasses import dataclass, field
 from typing import TypeAlias
 
+from wfq.model.kinds.asking import YES_OR_NO
 from wfq.model.outcome import Outcome
 from wfq.model.usage import Usage
 from wfq.model.values import Json
@@ -69,7 +70,7 @@ class Question:
     question: str
     input: Json
     caller: str | None
-    verdicts: tuple[Json, ...] = ("yes", "no")  # what the step's schema lets the verdict be
+    verdicts: tuple[Json, ...] = YES_OR_NO  # what the step's schema lets the verdict be
 
 
 @dataclass(frozen=True)

@@ -2,7 +2,6 @@
 
 import os
 import re
-import subprocess
 import tempfile
 from dataclasses import replace
 
@@ -19,10 +18,9 @@ from wfq.steps.models.conversation import (
     deferral,
     failure,
 )
-from wfq.steps.piping import Captured, converse, marks_of
+from wfq.steps.piping import Captured, converse, inherited, marks_of, start_piped
 from wfq.steps.tail import Tail
 
-_INHERITED = ("PATH", "HOME", "USER", "LOGNAME")
 _QUOTED_BYTES = 1000
 _LIMITED = re.compile(r"(rate|usage).limit|hit your .{0,20}limit|limit reached|overloaded", re.I)
 _FIRST_WAIT, _LONGEST_WAIT = 60, 1800  # A subscription's limit lifts in hours.
@@ -36,26 +34,13 @@ def ask_program(
     if request.tools:
         raise failure(f"{subject} takes no tools", permanent=True)
     prompt = f"{request.instructions}\n\n{request.prompt}\n".lstrip().encode(errors="replace")
-    names, marks = (*_INHERITED, *lane.env), marks_of(job)
+    environment = inherited(lane.env)
     stdout, stderr = Captured(), Tail(filter(None, map(os.environ.get, lane.env)))
 
     # Such programs read instructions from the folder that they start in, so it is an empty one.
     with tempfile.TemporaryDirectory(prefix="wfq-lane-", ignore_cleanup_errors=True) as folder:
-
-        def spawn() -> subprocess.Popen[bytes]:
-            return subprocess.Popen(
-                lane.command,
-                bufsize=0,
-                stdin=subprocess.PIPE,
-                stdout=subprocess.PIPE,
-                stderr=subprocess.PIPE,
-                cwd=folder,
-                env={name: os.environ[name] for name in names if name in os.environ} | marks,
-                start_new_session=True,
-            )
-
         try:
-            child = children.start(spawn, marks)
+            child = start_piped(children, lane.command, marks_of(job), environment, cwd=folder)
         except OSError as error:
             where = f"on worker {job.worker}"
             raise Unready(f"{subject} cannot start {where}: {error.strerror}") from None

@@ -7,7 +7,7 @@ from collections.abc import Awaitable, Callable, Coroutine
 from concurrent.futures import Future
 from typing import Any, TypeVar
 
-from wfq.steps.job import CLOSED, Cancel, Job, interruption
+from wfq.steps.job import CLOSED, Cancel, Job, await_done
 from wfq.steps.models.conversation import Unanswered
 
 T = TypeVar("T")
@@ -30,14 +30,9 @@ class Loop:
                 raise Unanswered(CLOSED)
             future = asyncio.run_coroutine_threadsafe(call(), self._loop)
             self._pending.add(future)
-        woken = threading.Event()
-        future.add_done_callback(lambda _: woken.set())
         try:
-            with cancel.waking(woken.set):
-                while not future.done():
-                    if ended := interruption(job, cancel):
-                        raise Unanswered(ended)
-                    woken.wait(job.seconds_to_wait())
+            if ended := await_done(future, job, cancel):
+                raise Unanswered(ended)
             if future.cancelled():
                 raise Unanswered(CLOSED)
             return future.result()

@@ -1,13 +1,11 @@
-"""The files that a model names in fields of `format: artifact-ref`.
-
-Whoever gets such a value opens the path, so it must not be a way out of the workspace.
-"""
+"""The files that a value names in fields of `format: artifact-ref`."""
 
 from collections.abc import Callable
 from urllib.parse import unquote
 
 import regex
 
+from wfq.model.artifacts import FORMAT
 from wfq.model.values import Json
 
 
@@ -20,7 +18,7 @@ def _walk(root: Json, schemas: list[Json], value: Json, place: Callable[[str], s
     if not (branches := _branches(root, schemas)):
         return value
     if isinstance(value, str):
-        is_file = any(each.get("format") == "artifact-ref" for each in branches)
+        is_file = any(each.get("format") == FORMAT for each in branches)
         return place(value) if is_file else value
     if isinstance(value, dict):
         return {k: _walk(root, _of_field(branches, k), v, place) for k, v in value.items()}
