@@ -8,11 +8,11 @@ from pathlib import Path
 from wfq.cli.output import Reply, plural
 from wfq.cli.step_rows import abridged
 from wfq.cli.validate import issue_rows
-from wfq.definition.home import Home
+from wfq.definition.home import Home, fixtures_path
 from wfq.definition.issues import Issue
 from wfq.definition.phrases import as_typed, listed
 from wfq.definition.validate import validate
-from wfq.local.fixtures import fixtures_path, read_fixtures
+from wfq.local.fixtures import read_fixtures
 from wfq.local.subjects import Subject, subject_of
 from wfq.local.trials import Trial, try_fixture
 from wfq.model.errors import WfqError

@@ -17,16 +17,6 @@ from wfq.definition.source import Unreadable, is_file, read_source
 from wfq.model.kinds.action import Action, NamedError, Runtime
 from wfq.model.values import Json
 
-__all__ = [
-    "MANIFEST",
-    "ActionManifest",
-    "ActionPackage",
-    "action_folder",
-    "action_names",
-    "find_action",
-    "is_built_in",
-]
-
 MANIFEST = "action.json"
 
 _BUILT_IN = Path(__file__).parents[1] / "builtin" / "actions"

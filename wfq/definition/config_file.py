@@ -15,13 +15,13 @@ from wfq.definition.config_values import (
     read_ceiling,
     read_duration,
     read_principal,
+    read_schedules,
 )
 from wfq.definition.issues import CURLY_QUOTES
 from wfq.definition.lane_settings import lane_mistakes, read_lane_setting
 from wfq.definition.limit_settings import limit_mistakes, read_limit_setting
 from wfq.definition.maintenance import WINDOW_KEYS, read_window
 from wfq.definition.phrases import as_typed, choose, nearest
-from wfq.definition.schedule_settings import read_schedules
 from wfq.definition.source import Unreadable, read_source
 from wfq.definition.webhook_settings import read_webhook_setting, webhook_mistakes
 from wfq.model.artifacts import Artifacts

@@ -3,11 +3,12 @@ raises ValueError with the cause and the mend."""
 
 import re
 from collections.abc import Collection
-from typing import Any
+from typing import Any, get_args
 
 from wfq.definition.destinations import read_destinations, read_heartbeat
 from wfq.definition.phrases import choose, listed, quoted
 from wfq.model.config import GATED_EFFECTS, SEVERITIES
+from wfq.model.schedules import Missed
 from wfq.model.times import DAY, SECOND, format_duration, parse_duration
 
 _LONGEST = 36_500 * DAY
@@ -23,6 +24,7 @@ _SHORTEST = {
     "alerts.longest_retry": 100,
 }
 _HIGHEST_CEILING = 1_000_000_000
+_MOST_WAITING = 10_000
 _MODES = ("shadow", "live")
 
 
@@ -49,10 +51,19 @@ def read_principal(place: str, written: Any) -> object:
     return read_destinations(written)
 
 
-def read_ceiling(place: str, written: Any) -> int:
-    if type(written) is not int or not 1 <= written <= _HIGHEST_CEILING:
+def read_schedules(place: str, written: Any) -> object:
+    if not place.endswith(".missed"):
+        return read_ceiling(place, written, _MOST_WAITING)
+    if written not in get_args(Missed):
+        mend = choose(str(written), get_args(Missed))
+        raise ValueError(f"{quoted(written)} is not a rule for missed fires. {mend}")
+    return written
+
+
+def read_ceiling(place: str, written: Any, highest: int = _HIGHEST_CEILING) -> int:
+    if type(written) is not int or not 1 <= written <= highest:
         raise ValueError(
-            f"{quoted(written)} is not a whole number from 1 to {_HIGHEST_CEILING:,}. "
+            f"{quoted(written)} is not a whole number from 1 to {highest:,}. "
             "Write one with no quotes."
         )
     return written

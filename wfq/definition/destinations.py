@@ -13,7 +13,7 @@ _SENDERS = {
 }
 # Nearly every other Apprise scheme has a token, a key or a secret topic somewhere in its URL.
 _PLAIN_SCHEMES = ("json", "jsons", "form", "forms", "xml", "xmls", "syslog", "macosx")
-_VARIABLE = re.compile(r"[A-Za-z_][A-Za-z0-9_]{0,99}")
+VARIABLE = re.compile(r"[A-Za-z_][A-Za-z0-9_]{0,99}")
 _URL = re.compile(r"([A-Za-z][A-Za-z0-9+.-]{0,20})://(\S{0,2000})")
 _PLAIN_REST = re.compile(r"[\w.:\[\]-]*((?:/[\w.-]*)*)", re.ASCII)
 _TOKEN = re.compile(r"[A-Za-z0-9]{16}|(?=[\w-]{16})[\w-]*[0-9]")
@@ -41,7 +41,7 @@ def _read(written: object, subject: str, plain_schemes: Collection[str], example
     senders = _SENDERS[example]
     text = written.strip() if isinstance(written, str) else ""
     if text.startswith(FROM_ENVIRONMENT):
-        if not _VARIABLE.fullmatch(name := text.removeprefix(FROM_ENVIRONMENT).strip()):
+        if not VARIABLE.fullmatch(name := text.removeprefix(FROM_ENVIRONMENT).strip()):
             raise ValueError(
                 f"{subject} has no variable's name after env:. Write the name alone, in letters, "
                 f'digits and underscores, like "env:{example}".'

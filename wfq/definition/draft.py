@@ -5,7 +5,7 @@ from dataclasses import dataclass, field
 from functools import cached_property
 from typing import TypeVar
 
-from wfq.definition.actions import ActionManifest, ActionPackage, find_action
+from wfq.definition.actions import ActionPackage, find_action
 from wfq.definition.connections.certainty import Certainty
 from wfq.definition.connections.neighbours import Neighbours, neighbours_in
 from wfq.definition.connections.nesting import any_of, list_of
@@ -19,9 +19,11 @@ from wfq.definition.graph import Graph
 from wfq.definition.home import Home
 from wfq.definition.issues import Findings, Place
 from wfq.definition.loops import Loops
+from wfq.definition.manifests import ActionManifest
 from wfq.definition.tools import action_tools
 from wfq.model.config import Config
 from wfq.model.instances import UNDO
+from wfq.model.lanes import BUILT_IN_LANES
 from wfq.model.values import Json
 
 _Step = TypeVar("_Step", bound=Step)
@@ -113,6 +115,11 @@ class Draft:
             return None
         needed = {need for step in steps.values() for need in step.needs}
         return {name: {"$ref": f"steps.{name}.output"} for name in steps if name not in needed}
+
+    @cached_property
+    def lanes(self) -> list[str]:
+        """Those that a step may name, configured or not."""
+        return list(dict.fromkeys((*BUILT_IN_LANES, *self.config.lanes)))
 
     @property
     def runs_on(self) -> str | None:

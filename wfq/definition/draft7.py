@@ -34,11 +34,11 @@ def _is_names(value: Json) -> bool:
 _ONE_SCHEMA = ("additionalItems", "additionalProperties", "contains", "propertyNames", "items")
 _ON_THE_SAME_VALUE = ("not", "if", "then", "else")
 _LISTS = ("allOf", "anyOf", "oneOf")
-_MAPPINGS = ("properties", "patternProperties", "definitions", "dependencies")
+BY_NAME = ("properties", "patternProperties", "definitions", "dependencies")
 _SHAPES: list[tuple[tuple[str, ...], str, Callable[[Json], bool]]] = [
     ((*_ONE_SCHEMA, *_ON_THE_SAME_VALUE, "const", "default"), "", lambda value: True),
     (_LISTS, "a list of one or more schemas", lambda value: type(value) is list and value != []),
-    (_MAPPINGS, "a mapping", lambda value: isinstance(value, dict)),
+    (BY_NAME, "a mapping", lambda value: isinstance(value, dict)),
     (("enum", "examples"), "a list", lambda value: isinstance(value, list)),
     (("required",), "a list of distinct field names, set beside properties", _is_names),
     (("uniqueItems", "readOnly", "writeOnly"), "true or false", lambda value: type(value) is bool),
@@ -96,7 +96,7 @@ def metaschema(itself: Json) -> dict[str, Json]:
     keywords: dict[str, Json] = {word: {} for word in _KEYWORDS}
     keywords |= dict.fromkeys((*_ONE_SCHEMA, *_ON_THE_SAME_VALUE), itself)
     keywords |= dict.fromkeys(_LISTS, several | {"items": itself, "minItems": 1})
-    keywords |= {word: {"type": "object", "additionalProperties": itself} for word in _MAPPINGS}
+    keywords |= {word: {"type": "object", "additionalProperties": itself} for word in BY_NAME}
     keywords["dependencies"]["additionalProperties"] = {"anyOf": [itself, names]}
     keywords |= {
         "type": {"anyOf": [{"enum": list(TYPES)}, several | {"items": {"enum": list(TYPES)}}]},
@@ -216,7 +216,7 @@ class _Check:
 
 def _members(schema: dict[str, Json], at: Place) -> Iterator[tuple[Place, Json]]:
     for word, value in schema.items():
-        if word in _MAPPINGS:
+        if word in BY_NAME:
             yield from (((*at, word, name), member) for name, member in value.items())
         elif word in _LISTS or (word == "items" and isinstance(value, list)):
             yield from (((*at, word, index), member) for index, member in enumerate(value))

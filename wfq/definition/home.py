@@ -158,6 +158,10 @@ def name_of(file: str) -> str | None:
     return found[1] if (found := _PIPELINE.fullmatch(file)) else None
 
 
+def fixtures_path(definition: Path) -> Path:
+    return definition.with_name(definition.stem.removesuffix(".workflow") + ".fixtures.yaml")
+
+
 def real(path: Path) -> Path:
     """The path with its symbolic links followed. `Path.resolve` would raise on a loop."""
     return Path(os.path.realpath(path))

@@ -4,7 +4,7 @@ from collections.abc import Iterable, Mapping
 from dataclasses import dataclass, field
 from typing import NamedTuple, TypeAlias
 
-from wfq.definition.phrases import nearest
+from wfq.definition.phrases import suggest
 from wfq.model.instances import UNDO
 
 Place: TypeAlias = tuple[str | int, ...]
@@ -95,8 +95,8 @@ class Findings:
     def suggest(self, word: str, candidates: Iterable[str], otherwise: str) -> str:
         """A mend that names the nearest of possibly very many candidates."""
         self._suggestions += 1
-        near = nearest(word, candidates) if self._suggestions <= _MOST_SUGGESTIONS else None
-        return f"Did you mean {near}?" if near else otherwise
+        is_spent = self._suggestions > _MOST_SUGGESTIONS
+        return otherwise if is_spent else suggest(word, candidates, otherwise)
 
     def _as_written(self, place: Place) -> Place:
         match place:

@@ -6,12 +6,12 @@ from collections.abc import Iterator, Mapping
 from typing import Any
 from urllib.parse import urlsplit
 
+from wfq.definition.destinations import VARIABLE
 from wfq.definition.phrases import choose, quoted
 from wfq.model.config import FROM_ENVIRONMENT
 from wfq.model.lanes import PROTOCOLS
 from wfq.model.needs import is_worker_need
 
-_VARIABLE = re.compile(r"[A-Za-z_][A-Za-z0-9_]{0,99}")
 _PRICES = ("usd_per_million_in", "usd_per_million_out")
 _OF_ENDPOINTS = ("protocol", "key", "max_tokens", "structured", "flex", "priced_as")
 _MOST_TOKENS = 10_000_000
@@ -29,7 +29,7 @@ def read_lane_setting(place: str, written: Any) -> object:
                 return _command(written)
             raise ValueError('It is not a list of words in quotes. Write it like ["claude", "-p"].')
         case "env":
-            if _are_words(written) and all(map(_VARIABLE.fullmatch, written)):
+            if _are_words(written) and all(map(VARIABLE.fullmatch, written)):
                 return tuple(written)
             raise ValueError('It is not a list of variables\' names. Write it like ["CODEX_HOME"].')
         case "structured" | "flex":
@@ -84,7 +84,7 @@ def _name(setting: str, written: Any) -> str:
 
 def _key(written: Any) -> str:
     scheme, _, name = str(written).strip().partition(":")
-    if f"{scheme}:" != FROM_ENVIRONMENT or not _VARIABLE.fullmatch(name.strip()):
+    if f"{scheme}:" != FROM_ENVIRONMENT or not VARIABLE.fullmatch(name.strip()):
         raise ValueError(
             "It is not env: and a variable's name, and this file is deployed as it is. Write it "
             'like "env:OPENAI_API_KEY", and set that variable for each worker.'

@@ -6,7 +6,16 @@ from typing import Annotated, Literal
 from pydantic import Field
 
 from wfq.definition.draft7 import check_schema
-from wfq.definition.format.fields import Delay, Distinct, Effects, Part, Retries, Text, shaped
+from wfq.definition.format.fields import (
+    HARMLESS,
+    Delay,
+    Distinct,
+    Effects,
+    Part,
+    Retries,
+    Text,
+    shaped,
+)
 from wfq.definition.format.steps import Step
 from wfq.definition.issues import CURLY_QUOTES
 from wfq.definition.older.moves import MovedFindings
@@ -27,7 +36,6 @@ _ErrorName = Annotated[
         "Use up to 64 letters, digits and hyphens, such as card-declined.",
     ),
 ]
-_HARMLESS = frozenset({"none", "read"})
 _MEANT = {  # too far from the right key to look like a misspelling
     "effect": "side_effects",
     "effects": "side_effects",
@@ -63,13 +71,13 @@ class ActionManifest(Part):
 
     @property
     def is_safe_to_repeat(self) -> bool:
-        return self.idempotent or bool(self.side_effects and set(self.side_effects) <= _HARMLESS)
+        return self.idempotent or bool(self.side_effects and set(self.side_effects) <= HARMLESS)
 
     def vouches_for(self, step: Step) -> bool:
         """Whether the step may take its retries. An action answers only for its own effects."""
         if step.idempotent is not None:
             return step.idempotent
-        declared = _HARMLESS.union(self.side_effects or ())
+        declared = HARMLESS.union(self.side_effects or ())
         return self.is_safe_to_repeat and declared.issuperset(step.side_effects or ())
 
 

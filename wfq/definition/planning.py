@@ -3,6 +3,7 @@
 from wfq.definition import trigger_plans
 from wfq.definition.draft import Draft
 from wfq.definition.format import steps as written
+from wfq.definition.format.fields import HARMLESS
 from wfq.definition.kinds import action, agent, asking, command, human, wait, workflow
 from wfq.definition.rules.effects import left_to_people, needing_approval, relied_on
 from wfq.model.affinity import placed_together
@@ -134,5 +135,5 @@ def _is_safe_to_repeat(draft: Draft, step: written.Step) -> bool:
     if isinstance(step, written.PromptedStep | written.JudgmentStep):
         writes = isinstance(step, written.AgentStep) and step.sandbox != "read-only"
         effects = effects | {"write" if writes else "none"}
-    harmless = bool(effects) and effects <= {"none", "read"}
+    harmless = bool(effects) and effects <= HARMLESS
     return harmless or draft.is_idempotent(step) or draft.retries_of(step) > 0

@@ -1,8 +1,8 @@
 """Whether a contract says more than "some object"."""
 
 from typing import Literal
-from urllib.parse import unquote
 
+from wfq.definition.draft7 import pointer
 from wfq.model.schema_types import ANNOTATIONS
 from wfq.model.values import Json
 
@@ -48,8 +48,7 @@ class _Ranking:
         if reference not in self._targets:
             self._targets[reference] = 1  # A schema that recurs does so through a container.
             target = self._root
-            for token in unquote(reference).split("/")[1:]:
-                key = token.replace("~1", "/").replace("~0", "~")
+            for key in pointer(reference) or ():
                 target = target[int(key) if isinstance(target, list) else key]
             self._targets[reference] = self.of(target)
         return self._targets[reference]

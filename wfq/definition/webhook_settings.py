@@ -5,6 +5,7 @@ from collections.abc import Iterator
 from typing import Any, get_args
 
 from wfq.definition.config_values import read_ceiling
+from wfq.definition.destinations import VARIABLE
 from wfq.definition.phrases import choose, nearest, quoted
 from wfq.model.config import FROM_ENVIRONMENT
 from wfq.model.webhooks import Identity, Scheme
@@ -58,7 +59,7 @@ def _paths(entries: list[Any]) -> tuple[str, ...]:
 def _variables(entries: list[Any]) -> tuple[str, ...]:
     if not 1 <= len(entries) <= _MOST_SECRETS:
         raise ValueError(f"It lists {len(entries):,} secrets. Give from 1 to {_MOST_SECRETS}.")
-    form = re.compile(rf"\s*{FROM_ENVIRONMENT}\s*([A-Za-z_][A-Za-z0-9_]{{0,99}})\s*")
+    form = re.compile(rf"\s*{FROM_ENVIRONMENT}\s*({VARIABLE.pattern})\s*")
     found = [form.fullmatch(entry) if isinstance(entry, str) else None for entry in entries]
     if not all(found):
         raise ValueError(

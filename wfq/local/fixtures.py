@@ -40,10 +40,6 @@ class FixtureFile:
     issues: list[Issue] = field(default_factory=list)
 
 
-def fixtures_path(definition: Path) -> Path:
-    return definition.with_name(definition.stem.removesuffix(".workflow") + ".fixtures.yaml")
-
-
 def read_fixtures(path: Path, subject: Subject) -> FixtureFile:
     try:
         document = read_yaml(read_source(path)[1])

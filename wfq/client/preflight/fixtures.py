@@ -4,9 +4,10 @@ from collections.abc import Callable, Iterable, Iterator
 from contextlib import closing
 
 from wfq.client.preflight.findings import Finding
+from wfq.definition.home import fixtures_path
 from wfq.definition.phrases import quoted
 from wfq.definition.validate import Verdict
-from wfq.local.fixtures import fixtures_path, read_fixtures
+from wfq.local.fixtures import read_fixtures
 from wfq.local.jobs import Execute
 from wfq.local.subjects import subject_of
 from wfq.local.trials import try_fixture

@@ -2,10 +2,10 @@
 
 from collections.abc import Sequence
 
+from wfq.definition.draft7 import BY_NAME
 from wfq.model.values import Json
 
 _DATA = ("const", "enum", "default", "examples")
-_BY_NAME = ("properties", "patternProperties", "definitions", "dependencies")
 
 
 def list_of(schema: Json, nullable: bool) -> Json:
@@ -28,7 +28,7 @@ def moved(schema: Json, root: str) -> Json:
     for word, value in schema.items():
         if word == "$ref":
             found[word] = root + value.removeprefix("#")
-        elif word in _BY_NAME:
+        elif word in BY_NAME:
             found[word] = {key: moved(member, root) for key, member in value.items()}
         elif word != "$schema":
             found[word] = value if word in _DATA else moved(value, root)

@@ -7,7 +7,7 @@ from typing import Annotated, Any
 from pydantic_core import core_schema
 
 from wfq.definition.format.fields import Argument, Check, FileName, Mistake
-from wfq.definition.phrases import nearest, quoted
+from wfq.definition.phrases import quoted, suggest
 from wfq.model.kinds.command import SCRATCH, is_on_the_worker
 from wfq.model.values import Json
 
@@ -43,8 +43,7 @@ def _read_word(written: Json, as_text: Callable[[Json], str]) -> str | Reference
     path, allow_dash = written["$ref"], written.get("allow_dash", False)
     if strangers := sorted(written.keys() - {"$ref", "allow_dash", "default"}):
         mend = "Remove it. A reference is a whole argument, with at most a default and allow_dash."
-        if near := nearest(strangers[0], ("default", "allow_dash")):
-            mend = f"Did you mean {near}?"
+        mend = suggest(strangers[0], ("default", "allow_dash"), mend)
         raise Mistake("unknown-key", f"has the unknown key {quoted(strangers[0])}.", mend)
     if not isinstance(path, str):
         mend = "Write a path, as in { $ref: input.name }."

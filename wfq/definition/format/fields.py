@@ -160,6 +160,7 @@ Delay = Annotated[int, Field(ge=0, le=DAY)]
 Retries = Annotated[int, Field(ge=0, le=10)]
 OnError = Literal["stop", "continue", "tolerate"]
 Effect = Literal["none", "read", "write", "outbound", "money", "deploy"]
+HARMLESS = frozenset({"none", "read"})
 Effects = Annotated[
     list[Effect],
     Field(min_length=1),

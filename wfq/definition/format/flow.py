@@ -8,7 +8,7 @@ from pydantic import Field, ValidationError, model_validator
 
 from wfq.definition.format.fields import Check, Mistake, Part
 from wfq.definition.issues import Place
-from wfq.definition.phrases import listed, nearest, quoted
+from wfq.definition.phrases import listed, quoted, suggest
 from wfq.model.conditions import Condition
 from wfq.model.plan import MAX_ITEMS, MAX_ITERATIONS
 from wfq.model.values import Json
@@ -32,7 +32,7 @@ def _giving_a_list(written: Json) -> Json:
     while isinstance(items, dict) and "$ref" in items:
         if strangers := sorted(items.keys() - {"$ref", "default"}):
             mend = "Only default goes beside $ref. max_parallel and stagger are fields of the step."
-            mend = "Did you mean default?" if nearest(strangers[0], ["default"]) else mend
+            mend = suggest(strangers[0], ["default"], mend)
             raise Mistake("unknown-key", f"has the unknown key {quoted(strangers[0])}.", mend)
         items, subject = items.get("default", []), "has a default that is"
     if not isinstance(items, list):

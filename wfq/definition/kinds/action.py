@@ -6,18 +6,13 @@ from wfq.definition.draft import Draft
 from wfq.definition.format.steps import ActionStep, Step
 from wfq.definition.phrases import listed
 from wfq.model.kinds.action import Action
-from wfq.model.lanes import BUILT_IN_LANES
 from wfq.model.values import Json
 
 _PACING = {"retry_delay_ms", "retry_backoff", "retry_delay_max_ms", "retry_on_timeout"}
 
 
 def work(draft: Draft, step: ActionStep) -> Action:
-    return action_named(draft, step.uses)
-
-
-def action_named(draft: Draft, name: str) -> Action:
-    return draft.actions[name].work
+    return draft.actions[step.uses].work
 
 
 def with_retry_pacing(draft: Draft, step: Step) -> Step:
@@ -62,7 +57,7 @@ def _retry_policies_apply(draft: Draft) -> None:
 
 
 def _lanes_exist(draft: Draft) -> None:
-    lanes = [*BUILT_IN_LANES, *draft.config.lanes]
+    lanes = draft.lanes
     for name, step in draft.steps_of(ActionStep):
         if (manifest := draft.manifest_of(step)) and manifest.lane and manifest.lane not in lanes:
             mend = f"Add [lanes.{manifest.lane}] to wfq.toml."

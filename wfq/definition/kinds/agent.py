@@ -4,14 +4,13 @@ from collections.abc import Callable, Iterator
 
 from wfq.definition.actions import action_names, is_built_in
 from wfq.definition.draft import Draft
+from wfq.definition.format.fields import HARMLESS
 from wfq.definition.format.steps import AgentStep
 from wfq.definition.issues import Place
-from wfq.definition.kinds.action import action_named
 from wfq.definition.phrases import as_typed, listed, quoted
 from wfq.definition.prompts import prompt_of
 from wfq.definition.tools import LONGEST_NAME, action_tools, file_tool
 from wfq.model.kinds.agent import FILE_TOOLS, SUBMIT, WRITING_TOOLS, ActionTool, Agent
-from wfq.model.lanes import BUILT_IN_LANES
 from wfq.model.values import Json
 
 _REQUESTS = ("A_FETCH_URL", "A_SEND_REQUEST")
@@ -42,11 +41,11 @@ def _action_tool(draft: Draft, name: str) -> ActionTool:
     package = draft.actions[name]
     manifest, is_request = package.manifest, package.built_in and name in _REQUESTS
     return ActionTool(
-        action_named(draft, name),
+        package.work,
         manifest.description,
         _without_secrets(manifest.input) if is_request else manifest.input,
         manifest.output,
-        harmless=set(manifest.side_effects or ["write"]) <= {"none", "read"},
+        harmless=set(manifest.side_effects or ["write"]) <= HARMLESS,
         idempotent=manifest.idempotent,
     )
 
@@ -58,7 +57,7 @@ def _without_secrets(schema: Json) -> Json:
 
 
 def tools_exist(draft: Draft) -> None:
-    findings, lanes = draft.findings, (*BUILT_IN_LANES, *draft.config.lanes)
+    findings, lanes = draft.findings, draft.lanes
     for place, _, tool in _tools(draft):
         if file_tool(tool) or tool == SUBMIT:
             continue

@@ -10,7 +10,7 @@ from wfq.definition.prompts import prompt_of
 from wfq.model.extras import has_extra
 from wfq.model.kinds.asking import Judgment, Model
 from wfq.model.lane_uses import lanes_of
-from wfq.model.lanes import BUILT_IN_LANES, Lane, how_to_configure
+from wfq.model.lanes import Lane, how_to_configure
 from wfq.model.prices import is_priced
 
 
@@ -35,8 +35,7 @@ def lanes_used(draft: Draft) -> dict[str, tuple[Place, str]]:
             uses.setdefault(name, (("steps", user, field), user))
     if draft.top.evaluate:
         uses.setdefault(draft.top.evaluate.lane, (("evaluate", "lane"), "evaluate"))
-    known = {*BUILT_IN_LANES, *draft.config.lanes}
-    return {name: use for name, use in uses.items() if name in known}
+    return {name: use for name, use in uses.items() if name in draft.lanes}
 
 
 def _lanes_of(draft: Draft, step: Step) -> Iterator[tuple[str, str]]:

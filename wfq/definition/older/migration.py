@@ -9,7 +9,7 @@ from pathlib import Path
 from wfq.definition.editing.commit import content_at
 from wfq.definition.editing.edit import Change, Edit, InvalidEdit
 from wfq.definition.format.fields import NAME_PATTERN
-from wfq.definition.home import SUFFIX, Home, name_of
+from wfq.definition.home import SUFFIX, Home, fixtures_path, name_of
 from wfq.definition.issues import Issue
 from wfq.definition.older.moves import OlderFindings
 from wfq.definition.older.reading import Format, lift
@@ -90,16 +90,12 @@ def _rewritten(source: bytes, name: str, path: Path) -> bytes:
 
 
 def _moved_fixtures(path: Path, target: Path) -> list[Change]:
-    old, new = _fixtures_of(path), _fixtures_of(target)
+    old, new = fixtures_path(path), fixtures_path(target)
     if old == new or (content := content_at(old)) is None:
         return []
     if content_at(new) is not None:
         raise WfqError(f"{as_typed(new)} already exists. Give another name with --name.")
     return [Change(new, None, content, old), Change(old, content, None)]
-
-
-def _fixtures_of(path: Path) -> Path:
-    return path.with_name(f"{name_of(path.name) or path.stem}.fixtures.yaml")
 
 
 def _invalid(issues: list[Issue], mend: str) -> InvalidEdit:

@@ -4,6 +4,7 @@ import re
 from collections.abc import Iterator
 
 from wfq.definition.connections.classifying import Target
+from wfq.definition.connections.origins import TRIGGER_FIELDS
 from wfq.definition.connections.payloads import Payload, payload_of
 from wfq.definition.draft import Draft
 from wfq.definition.format.triggers import (
@@ -16,7 +17,7 @@ from wfq.definition.format.triggers import (
 from wfq.definition.issues import Place, dotted
 from wfq.definition.phrases import choose, nearest, quoted
 from wfq.definition.readings import readings_in
-from wfq.definition.rules.references import TRIGGER_FIELDS, check_fields, warn_of_literals
+from wfq.definition.rules.references import check_fields, warn_of_literals
 from wfq.model.schemas import Schema
 from wfq.model.triggers import LINKED_ENDS
 from wfq.model.values import Json

@@ -13,7 +13,6 @@ from wfq.definition.phrases import as_typed, listed, quoted
 from wfq.definition.prompts import markdown_of
 from wfq.definition.source import Unreadable, is_file
 from wfq.definition.tools import action_tools
-from wfq.model.lanes import BUILT_IN_LANES
 
 _SECRET = re.compile(r"[A-Z_][A-Z0-9_]{0,127}")
 _CLOUD_RESOURCE = re.compile(r"(?:d1|queue|do|r2):[A-Za-z0-9_][A-Za-z0-9._-]*")
@@ -64,12 +63,11 @@ def lanes_exist(draft: Draft) -> None:
     }
     if draft.top.evaluate:
         lanes["evaluate", "lane"] = draft.top.evaluate.lane
-    known = dict.fromkeys((*BUILT_IN_LANES, *draft.config.lanes))
     for place, lane in lanes.items():
-        if lane not in known:
-            mend = f"Use {listed(known, 'or')}, or add [lanes.{lane}] to wfq.toml."
+        if lane not in draft.lanes:
+            mend = f"Use {listed(draft.lanes, 'or')}, or add [lanes.{lane}] to wfq.toml."
             cause = f"{dotted(place)} is {quoted(lane)}, and there is no such lane."
-            mend = draft.findings.suggest(lane, known, mend)
+            mend = draft.findings.suggest(lane, draft.lanes, mend)
             draft.findings.error(place, "invalid-value", cause, mend)
 
 

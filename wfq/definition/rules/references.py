@@ -1,6 +1,7 @@
 """References: their form, and whether what they name will exist when they are followed."""
 
 from wfq.definition.connections.classifying import EACH
+from wfq.definition.connections.origins import TRIGGER_FIELDS
 from wfq.definition.draft import Draft
 from wfq.definition.format.triggers import TRIGGER_TYPES
 from wfq.definition.issues import Place, dotted
@@ -13,7 +14,6 @@ from wfq.model.values import Json
 _FORMS = "Write input, steps.<id>.output or trigger.<field>, with dots before fields and indexes."
 _LOOP_FORMS = "Write loop.iteration, loop.previous or loop.steps.<id>.output."
 _ROOTS = ("input", "steps", "trigger", "item", "index", "loop")
-TRIGGER_FIELDS = dict.fromkeys(name for each in TRIGGER_TYPES.values() for name in each.provides)
 
 
 def references_resolve(draft: Draft) -> None:

@@ -1,13 +1,15 @@
 """The files that make up a set of workflows."""
 
 from collections.abc import Iterable, Iterator
+from pathlib import Path
 
 from wfq.definition.draft import Draft
-from wfq.definition.format.steps import PromptedStep, WorkflowStep
+from wfq.definition.format.steps import WorkflowStep
 from wfq.definition.format.triggers import AfterTrigger
 from wfq.definition.globs import is_private
-from wfq.definition.home import SUFFIX
+from wfq.definition.home import fixtures_path
 from wfq.definition.phrases import absolute
+from wfq.definition.prompts import markdown_files
 from wfq.definition.source import is_file
 from wfq.definition.validate import Verdict
 from wfq.model.errors import Refused
@@ -41,10 +43,8 @@ def require_valid(verdicts: Iterable[Verdict], consequence: str) -> None:
 
 def _companions(draft: Draft) -> Iterator[str]:
     """What belongs to a workflow though no worker needs it."""
-    top, root = draft.top, draft.home.root
-    named = [step.prompt_file for _, step in draft.steps_of(PromptedStep)]
-    named += [top.sop, top.evaluate.criteria if top.evaluate else None]
-    named.append(f"{draft.file.removesuffix(SUFFIX).removesuffix('.yaml')}.fixtures.yaml")
+    root = draft.home.root
+    named = [*markdown_files(draft), draft.top.sop, str(fixtures_path(Path(draft.file)))]
     for file in filter(None, named):
         path = absolute(root / file)
         if path.is_relative_to(root) and is_file(path) and not is_private(path, root):

@@ -2,6 +2,7 @@
 
 from wfq.definition.actions import MANIFEST
 from wfq.definition.draft import Draft
+from wfq.definition.format.fields import HARMLESS
 from wfq.definition.phrases import as_typed
 from wfq.definition.rules.builtin.users import (
     NOTIFICATION,
@@ -22,7 +23,7 @@ def copies_keep_their_effects(draft: Draft) -> None:
         if (original := (package.path / MANIFEST).read_bytes()) == package.source:
             continue
         real, copy = parse(original), package.manifest
-        effects = set(real.get("side_effects", ())) - {"none", "read"}
+        effects = set(real.get("side_effects", ())) - HARMLESS
         if effects - set(copy.side_effects or ()) or (
             effects and copy.idempotent and not real.get("idempotent")
         ):
