@@ -7,7 +7,7 @@ from wfq.cli.inputs import read_input
 from wfq.cli.output import Reply, pretty
 from wfq.definition.actions import ActionPackage, action_names, find_action
 from wfq.definition.home import Home
-from wfq.definition.phrases import listed, nearest, quoted
+from wfq.definition.phrases import listed, quoted, suggest
 from wfq.local.file_key_values import FileKeyValues
 from wfq.model import values
 from wfq.model.config import GATED_EFFECTS
@@ -66,8 +66,7 @@ def run(home: Home, args: Namespace) -> Reply:
 def _runnable(home: Home, name: str, confirmed: str | None) -> ActionPackage:
     package = find_action(home, name) if "/" not in name and name[:1] not in ("", ".") else None
     if package is None:
-        near = nearest(name, action_names(home))
-        mend = f"Did you mean {near}?" if near else "`wfq action list` shows what there is."
+        mend = suggest(name, action_names(home), "`wfq action list` shows what there is.")
         raise Refused("invalid", f"There is no action {quoted(name)}. {mend}")
     if package.errors:
         raise Refused("invalid", "\n".join(map(str, package.errors)))

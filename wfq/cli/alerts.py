@@ -3,12 +3,11 @@
 from argparse import Namespace
 from itertools import islice
 
-from wfq.cli.connection import connect, open_store
+from wfq.cli.connection import connect, find_store
 from wfq.cli.output import Reply, table
 from wfq.ledger import alerters, receipts
 from wfq.ledger.receipts import DestinationRow, Receipt
 from wfq.ledger.store import Store
-from wfq.local.address import find_fleet
 from wfq.model.config import Alerts, reaches
 from wfq.model.errors import WfqError
 from wfq.model.settings import Settings
@@ -60,7 +59,7 @@ def _lacking(state: DestinationRow) -> str:
 def _test(settings: Settings, severity: str) -> Reply:
     from wfq.monitor import trial
 
-    store = open_store(address) if (address := find_fleet(settings)) else None
+    store = find_store(settings)
     if store and receipts.delivering_services(store):
         tried = alerters.settings_in_force(store)
         differs = _differs(settings, tried)

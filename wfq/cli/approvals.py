@@ -9,11 +9,12 @@ from textwrap import indent
 from wfq.cli.arguments import UsageError
 from wfq.cli.connection import connect
 from wfq.cli.inputs import read_input
-from wfq.cli.output import Reply, pretty
+from wfq.cli.output import Reply, pretty, visible
 from wfq.client import approving
-from wfq.client.approvals import Approval, of_run, page
+from wfq.client.approvals import of_run, page
+from wfq.client.channel import Approval
 from wfq.definition.format.steps import HumanStep
-from wfq.definition.phrases import nearest
+from wfq.definition.phrases import suggest
 from wfq.ledger import deployments, members, runs
 from wfq.ledger.approvals import count
 from wfq.ledger.bundles import Bundles
@@ -91,8 +92,7 @@ def _together(rows: list[Approval]) -> list[str]:
 
 def _check_known(store: Store, workflow: str) -> None:
     if workflow not in (known := deployments.known_workflows(store)):
-        near = nearest(workflow, known)
-        mend = f"Did you mean {near}?" if near else "`wfq deployments` lists those that it has."
+        mend = suggest(workflow, known, "`wfq deployments` lists those that it has.")
         raise WfqError(f"The fleet at {store.address} has no workflow {workflow!r}. {mend}")
 
 
@@ -110,9 +110,4 @@ def _describe(row: Approval) -> str:
     step = f"-- {row['step']}" if row["step"].startswith("-") else row["step"]
     lines += [f"wfq {verb} {short} {step}" for verb in ("approve", "decline")]
     heading = f"{row['workflow']}: {row['step']} (run {short}{within}), since {row['since']}{until}"
-    return "\n".join([heading, indent(_visible("\n".join(lines)), "  ")])
-
-
-def _visible(text: str) -> str:
-    """An input may come from a stranger. No character in it may hide, or reorder what is read."""
-    return "".join(c if c.isprintable() or c in "\n\t" else json.dumps(c)[1:-1] for c in text)
+    return "\n".join([heading, indent(visible("\n".join(lines)), "  ")])

@@ -7,13 +7,12 @@ from collections import Counter
 from pathlib import Path
 
 from wfq.cli.arguments import UsageError
-from wfq.cli.connection import open_store
+from wfq.cli.connection import find_store
 from wfq.cli.output import Reply
 from wfq.client.artifacts import Files
 from wfq.client.reports import report_on
 from wfq.ledger import runs
 from wfq.ledger.bundles import Bundles
-from wfq.local.address import find_fleet
 from wfq.model.artifacts import SCHEME, Artifact, artifacts_in
 from wfq.model.errors import WfqError
 from wfq.model.settings import Settings
@@ -61,12 +60,11 @@ def _given(args: Namespace) -> list[Artifact]:
 
 
 def _of_run(args: Namespace) -> list[Artifact]:
-    if (address := find_fleet(Settings.read(args.dir))) is None:
+    if (store := find_store(Settings.read(args.dir))) is None:
         raise WfqError(
             "There is no fleet, and a run that was in-process keeps no values. "
             "Give the reference that it printed, or start the fleet that it ran on."
         )
-    store = open_store(address)
     run_id = runs.find(store, args.source)
     report = report_on(store, Bundles(store), run_id, items=bool(args.step))
     steps, source = report["steps"], report

@@ -4,7 +4,7 @@ from argparse import Namespace
 from collections.abc import Iterator
 from dataclasses import asdict, astuple, replace
 
-from wfq.cli.connection import open_store
+from wfq.cli.connection import find_store
 from wfq.cli.here import check_key_is_ours, run_here
 from wfq.cli.inputs import read_input
 from wfq.cli.output import Reply, say, table
@@ -17,7 +17,6 @@ from wfq.definition.phrases import suggest
 from wfq.definition.validate import validate_home
 from wfq.ledger import waits
 from wfq.ledger.bundles import Bundles
-from wfq.local.address import find_fleet
 from wfq.local.in_process import emit_in_process, valid_draft
 from wfq.model.emissions import Emission, Target, key_or_id
 from wfq.model.errors import Refused
@@ -31,8 +30,7 @@ _MOST_SHOWN = 100
 def emit(args: Namespace) -> Reply:
     settings, value, event = Settings.read(args.dir), read_input(args.input), args.event
     key, remarks = key_or_id(args.key, args.id), []
-    if address := find_fleet(settings):
-        store = open_store(address)
+    if store := find_store(settings):
         emission = events.emit(store, Bundles(store), event, value, args.id, key)
         awaited = waits.is_awaited(store, event)
         started = (each.workflow for each in emission.targets if each.status == "started")
@@ -44,14 +42,14 @@ def emit(args: Namespace) -> Reply:
         remarks.append(f"Steps wait for {event} by key, so it woke none. Give --key.")
     data = {"event": event, "event_id": emission.id, **asdict(emission)}
     del data["id"]
-    text, aside = _account(emission, bool(address)), "\n".join(remarks)
+    text, aside = _account(emission, bool(store)), "\n".join(remarks)
     errors = [f"{each.workflow}: {each.error}" for each in emission.targets if each.error]
     errors += filter(None, [emission.error])
     if errors:
         return Reply(data | {"error": "\n".join(errors)}, text, aside=aside, ok=False)
-    nobody = f"No {'deployed ' * bool(address)}workflow has an enabled trigger for {event}"
+    nobody = f"No {'deployed ' * bool(store)}workflow has an enabled trigger for {event}"
     if not (text or awaited or args.json):
-        heard = events.heard(store) if address else _heard_here(Home(settings.home))
+        heard = events.heard(store) if store else _heard_here(Home(settings.home))
         text = f"{nobody}, or a step that waits for it. {suggest(event, heard)}".rstrip()
     return Reply(data, text, aside=aside)
 

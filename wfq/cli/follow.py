@@ -4,14 +4,13 @@ import signal
 from argparse import Namespace
 from textwrap import indent
 
-from wfq.cli.connection import open_store
+from wfq.cli.connection import find_store
 from wfq.cli.kin import kin_of
 from wfq.cli.output import Reply, pretty
 from wfq.cli.progress import describe, failures
 from wfq.cli.watching import Watchable, watch
 from wfq.client.redis_channel import run_on
 from wfq.ledger import runs
-from wfq.local.address import find_fleet
 from wfq.local.elsewhere import RunElsewhere
 from wfq.model.errors import UnknownRun
 from wfq.model.settings import Settings
@@ -79,8 +78,7 @@ def follow_to_end(run: Watchable, timeout: float | None = None) -> Reply:
 
 def _run(args: Namespace) -> Watchable:
     settings = Settings.read(args.dir)
-    if address := find_fleet(settings):
-        store = open_store(address)
+    if store := find_store(settings):
         try:
             return run_on(store, runs.find(store, args.run))
         except UnknownRun as unknown:

@@ -6,16 +6,17 @@ from itertools import islice
 from typing import Any
 
 from wfq.cli.arguments import UsageError
-from wfq.cli.connection import connect, open_store
+from wfq.cli.connection import connect, find_store
 from wfq.cli.output import Reply, elapsed, table
-from wfq.cli.run_search import by_key, suggestion
 from wfq.client import fleet
 from wfq.client.retrying import UNMEANT_STATUSES, unrecovered
-from wfq.ledger import jsonl, lines, notices, renames
+from wfq.client.run_lists import by_key
+from wfq.definition.home import Home
+from wfq.definition.phrases import suggest
+from wfq.ledger import deployments, jsonl, lines, notices, renames
 from wfq.ledger.file_store import record_abandoned
 from wfq.ledger.runs import where_old_runs_are
 from wfq.ledger.store import Store
-from wfq.local.address import find_fleet
 from wfq.model.effects import LedgerLine
 from wfq.model.holds import Hold
 from wfq.model.runs import RETRY_STATUSES
@@ -34,8 +35,19 @@ def runs(args: Namespace) -> Reply:
         raise UsageError("--key finds a run, live or ended. Leave out --active and --skipped.")
     reply = _active(args) if args.active else _skipped(args) if args.skipped else _ended(args)
     if args.workflow and not any(reply.data.values()):
-        return reply._replace(text=f"{reply.text} {suggestion(args)}".rstrip())
+        return reply._replace(text=f"{reply.text} {_suggestion(args)}".rstrip())
     return reply
+
+
+def _suggestion(args: Namespace) -> str:
+    settings = Settings.read(args.dir)
+    store = find_store(settings)
+    known = deployments.known_workflows(store) if store else Home(settings.home).names()
+    if args.workflow in known:
+        return ""
+    if namesakes := [name for name in known if name.endswith(f"/{args.workflow}")]:
+        return f"Did you mean {' or '.join(namesakes[:3])}?"
+    return suggest(args.workflow, known)
 
 
 def _ended(args: Namespace) -> Reply:
@@ -99,8 +111,7 @@ def _ledger(
     args: Namespace, statuses: Collection[str]
 ) -> tuple[Store | None, Iterator[LedgerLine], str]:
     settings = Settings.read(args.dir)
-    if address := find_fleet(settings):
-        store = open_store(address)
+    if store := find_store(settings):
         if args.status or args.unrecovered:
             return store, lines.with_status(store, statuses, args.workflow, args.since or 0), ""
         return store, lines.newest_first(store, args.workflow, args.since or 0), ""
@@ -117,8 +128,8 @@ def _ledger(
 
 def _active(args: Namespace) -> Reply:
     settings = Settings.read(args.dir)
-    if address := find_fleet(settings):
-        active, queued = fleet.live_runs(open_store(address), args.workflow, args.limit)
+    if store := find_store(settings):
+        active, queued = fleet.live_runs(store, args.workflow, args.limit)
     else:
         active, queued = fleet.in_process_runs(settings.ledger, args.workflow), []
     rows = [

@@ -4,7 +4,7 @@ from argparse import Namespace
 from collections import deque
 from dataclasses import asdict
 
-from wfq.cli.connection import open_store
+from wfq.cli.connection import find_store
 from wfq.cli.log_lines import LogLines
 from wfq.cli.output import Reply
 from wfq.client.logs import Log, NoLogs, RunLog
@@ -12,7 +12,6 @@ from wfq.ledger import runs
 from wfq.ledger.bundles import Bundles
 from wfq.ledger.step_logs import RUN_BYTES
 from wfq.local import fleet_mark
-from wfq.local.address import find_fleet
 from wfq.local.elsewhere import RunElsewhere
 from wfq.model.errors import FleetUnavailable, UnknownRun
 from wfq.model.settings import Settings
@@ -64,8 +63,7 @@ def _remark(log: Log, step: str | None, empty: bool) -> str:
 
 def _find(args: Namespace) -> tuple[str, RunLog]:
     settings = Settings.read(args.dir)
-    address = find_fleet(settings)
-    if address is None:
+    if (store := find_store(settings)) is None:
         run = RunElsewhere(settings.ledger, args.run)
         if run.has_ended() and fleet_mark.has_had_fleet(settings):
             raise FleetUnavailable(
@@ -73,7 +71,6 @@ def _find(args: Namespace) -> tuple[str, RunLog]:
                 "`wfq up` and ask again. A run that was in-process has no logs."
             )
         raise NoLogs(run.id, "in-process")
-    store = open_store(address)
     try:
         run_id = runs.find(store, args.run)
     except UnknownRun as unknown:

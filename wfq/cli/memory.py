@@ -5,13 +5,12 @@ from argparse import Namespace
 from contextlib import suppress
 
 from wfq.cli.arguments import UsageError
-from wfq.cli.connection import open_store
+from wfq.cli.connection import find_store
 from wfq.cli.inputs import read_input
 from wfq.cli.output import Reply, pretty, table
 from wfq.definition.home import Home
-from wfq.definition.phrases import nearest, quoted
+from wfq.definition.phrases import quoted, suggest
 from wfq.ledger import deployments
-from wfq.local.address import find_fleet
 from wfq.local.file_key_values import FileKeyValues
 from wfq.model.errors import Refused
 from wfq.model.settings import Settings
@@ -66,13 +65,12 @@ def _as_list(typed: str | None) -> Json:
 def _store(settings: Settings, name: str) -> tuple[KeyValues, str]:
     known, aside = [*Home(settings.home).names()], _IN_PROCESS
     store: KeyValues = FileKeyValues(settings.state_dir, name)
-    if address := find_fleet(settings):
-        fleet, aside = open_store(address), ""
-        store = FleetKeyValues(fleet, name)
+    if fleet := find_store(settings):
+        store, aside = FleetKeyValues(fleet, name), ""
         known += deployments.known_workflows(fleet)
     if name not in known and not store.sizes():
-        mend = f" Did you mean {near}?" if (near := nearest(name, known)) else ""
-        raise Refused("invalid", f"There is no workflow {quoted(name)}, nor memory of one.{mend}")
+        cause = f"There is no workflow {quoted(name)}, nor memory of one."
+        raise Refused("invalid", f"{cause} {suggest(name, known)}".rstrip())
     return store, aside
 
 

@@ -3,12 +3,11 @@
 from argparse import Namespace
 from collections.abc import Iterable
 
-from wfq.cli.connection import open_store
+from wfq.cli.connection import find_store
 from wfq.cli.output import Reply, elapsed, table
 from wfq.cli.validate import verdict_of, verdict_reply
 from wfq.client.timezone import HOW_TO_SET
 from wfq.ledger import timezones
-from wfq.local.address import find_fleet
 from wfq.model.cron import find_zone
 from wfq.model.settings import Settings
 from wfq.model.times import format_instant, local_now, to_datetime
@@ -52,8 +51,8 @@ def next_times(args: Namespace) -> Reply:
 def _zones(args: Namespace, triggers: Iterable[TimeTrigger]) -> Zones:
     """Only the principal's zone needs a fleet."""
     if any(trigger.timezone == PRINCIPAL_ZONE for trigger in triggers):
-        address = find_fleet(Settings.read(args.dir))
-        return timezones.changes(open_store(address)) if address else ()
+        store = find_store(Settings.read(args.dir))
+        return timezones.changes(store) if store else ()
     return ()
 
 

@@ -41,6 +41,11 @@ def printable(text: str) -> str:
     return _CONTROL.sub(lambda found: f"\\u{ord(found[0]):04x}", plain)
 
 
+def visible(text: str) -> str:
+    """An input may come from a stranger. No character in it may hide, or reorder what is read."""
+    return "".join(c if c.isprintable() or c in "\n\t" else json.dumps(c)[1:-1] for c in text)
+
+
 def pretty(value: object) -> str:
     return json.dumps(value, indent=2, ensure_ascii=False)
 

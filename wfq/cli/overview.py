@@ -2,13 +2,12 @@
 
 from argparse import Namespace
 
-from wfq.cli.connection import open_store
+from wfq.cli.connection import find_store
 from wfq.cli.output import Reply, plural, table
 from wfq.definition.home import Home
 from wfq.definition.validate import Verdict, validate_home
 from wfq.ledger import deployments
 from wfq.local import home_state
-from wfq.local.address import find_fleet
 from wfq.model.settings import Settings
 
 
@@ -34,9 +33,9 @@ def list_workflows(args: Namespace) -> Reply:
 
 
 def _pauses(settings: Settings) -> tuple[bool, list[str]]:
-    if (address := find_fleet(settings)) is None:
+    if (store := find_store(settings)) is None:
         return home_state.is_all_paused(settings), []
-    return deployments.pauses(open_store(address))
+    return deployments.pauses(store)
 
 
 def _summary(verdict: Verdict, paused: bool) -> dict[str, object]:

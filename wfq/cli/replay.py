@@ -4,14 +4,13 @@ from argparse import Namespace
 from collections.abc import Iterator
 
 from wfq.cli.arguments import UsageError
-from wfq.cli.connection import open_store
+from wfq.cli.connection import find_store
 from wfq.cli.output import Reply, elapsed, plural, table
 from wfq.cli.replay_against import replay_against
 from wfq.client import replaying
 from wfq.client.replaying import Replayed
 from wfq.ledger import deployments, runs
 from wfq.ledger.bundles import Bundles
-from wfq.local.address import find_fleet
 from wfq.model.errors import FleetUnavailable
 from wfq.model.history import Entry
 from wfq.model.instances import step_of
@@ -28,12 +27,11 @@ def replay(args: Namespace) -> Reply:
     if not args.against and (args.since is not None or args.threshold is not None):
         raise UsageError("--since and --threshold go with a workflow's name and --against FILE.")
     settings = Settings.read(args.dir)
-    if (address := find_fleet(settings)) is None:
+    if (store := find_store(settings)) is None:
         raise FleetUnavailable(
             "Only a fleet keeps the histories that a replay needs, and none is running. Start it "
             "with `wfq up`, or set WFQ_REDIS_URL. A run that was made in-process has none."
         )
-    store = open_store(address)
     if args.against:
         return replay_against(args, settings, store)
     if args.subject in deployments.known_workflows(store):

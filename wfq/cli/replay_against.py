@@ -9,7 +9,7 @@ from wfq.cli.output import Reply, plural, table
 from wfq.client import replaying
 from wfq.definition.bundling import build_bundle
 from wfq.definition.home import Home
-from wfq.definition.phrases import as_typed, nearest
+from wfq.definition.phrases import as_typed, suggest
 from wfq.definition.source import Unreadable, read_source
 from wfq.definition.validate import validate
 from wfq.engine.parity import KINDS
@@ -28,8 +28,7 @@ _MOST_ROWS = 50
 def replay_against(args: Namespace, settings: Settings, store: Store) -> Reply:
     workflow, known = args.subject, deployments.known_workflows(store)
     if workflow not in known:
-        near = nearest(workflow, known)
-        mend = f"Did you mean {near}?" if near else "--against takes one that `wfq runs` names."
+        mend = suggest(workflow, known, "--against takes one that `wfq runs` names.")
         raise WfqError(f"The fleet has no workflow named {workflow!r}. {mend}")
     bundle = _in_its_place(Home(settings.home), workflow, Path(args.against))
     counts, runs = Counter[str](), list[Report]()

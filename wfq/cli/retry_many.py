@@ -4,13 +4,13 @@ import contextlib
 import signal
 from argparse import Namespace
 from dataclasses import replace
-from difflib import get_close_matches
 
 from wfq.cli.arguments import UsageError
 from wfq.cli.output import Reply, plural, say, table
 from wfq.cli.versions import bring_up_to_date
 from wfq.client.recovery import Handled, Recovery, Selection, select
 from wfq.client.retrying import UNMEANT_STATUSES
+from wfq.definition.phrases import suggest
 from wfq.engine.decisions import Decisions
 from wfq.engine.doubts import Undecided
 from wfq.ledger import continuations, deployments
@@ -65,8 +65,7 @@ def _selection(args: Namespace, store: Store) -> Selection:
         raise UsageError(f"A run can be continued if its status is {', '.join(RETRY_STATUSES)}.")
     known = deployments.known_workflows(store)
     if args.workflow is not None and args.workflow not in known:
-        near = get_close_matches(args.workflow, known, n=1)
-        mend = f"Did you mean {near[0]}?" if near else "`wfq runs --unrecovered` names them."
+        mend = suggest(args.workflow, known, "`wfq runs --unrecovered` names them.")
         raise WfqError(f"The fleet has no workflow named {args.workflow!r}. {mend}")
     return Selection(args.workflow, args.since or 0, args.until, statuses, args.error or "")
 

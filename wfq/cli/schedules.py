@@ -5,7 +5,7 @@ from dataclasses import asdict
 
 from wfq.cli import deploy_gate as gate
 from wfq.cli.arguments import UsageError
-from wfq.cli.connection import connect, open_store
+from wfq.cli.connection import connect, find_store
 from wfq.cli.edit_triggers import minutes_in
 from wfq.cli.inputs import read_input
 from wfq.cli.output import Reply, table
@@ -19,7 +19,6 @@ from wfq.definition.home import Home
 from wfq.definition.phrases import listed
 from wfq.ledger.schedules import is_fleet_paused
 from wfq.ledger.versions import this_author
-from wfq.local.address import find_fleet
 from wfq.model.key_files import chosen_key
 from wfq.model.settings import Settings
 
@@ -52,7 +51,7 @@ def schedules(args: Namespace) -> Reply:
 
 def _list(args: Namespace) -> Reply:
     settings = Settings.read(args.dir)
-    store = open_store(address) if (address := find_fleet(settings)) else None
+    store = find_store(settings)
     lister = Lister(store)
     deployed = lister.deployed(args.workflow)
     filed, broken = undeployed(store, Home(settings.home), deployed, args.workflow)

@@ -10,7 +10,7 @@ from contextlib import suppress
 from pathlib import Path
 from textwrap import indent
 
-from wfq.cli.output import pretty, say
+from wfq.cli.output import pretty, say, visible
 from wfq.local.local_run import LocalRun
 from wfq.local.questions import Approval
 from wfq.model import values
@@ -61,7 +61,7 @@ class _Interview:
             [*asked["prompt"].strip().splitlines(), f"Input: {pretty(asked['input'])}"]
         )
         say(f"\n{asked['workflow']}: {asked['step']} waits for you{until}.")
-        say(indent(_visible(body), "  "))
+        say(indent(visible(body), "  "))
         verdicts = _VERDICTS | (_FOR_ALL if self._fellows else {})
         if self._fellows:
             say(f"{len(self._fellows) + 1:,} items wait. To decide them all, type all or none.")
@@ -89,7 +89,7 @@ class _Interview:
                     say(str(refusal))
                     return False
                 schema = json.dumps(self._asked["output_schema"], ensure_ascii=False)
-                say(_visible(f"Its output must fit {schema}" if output is None else str(refusal)))
+                say(visible(f"Its output must fit {schema}" if output is None else str(refusal)))
             if (output := self._output()) is None:
                 return False
 
@@ -120,8 +120,3 @@ class _Interview:
 def _content(name: str) -> bytes:
     with Path(name).expanduser().open("rb") as file:
         return values.within_limit(file.read(values.MAX_BYTES + 1))
-
-
-def _visible(text: str) -> str:
-    """An input may come from a stranger. No character in it may hide, or reorder what is read."""
-    return "".join(c if c.isprintable() or c in "\n\t" else json.dumps(c)[1:-1] for c in text)

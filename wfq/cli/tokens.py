@@ -7,7 +7,7 @@ from dataclasses import asdict
 from wfq.cli.arguments import UsageError
 from wfq.cli.connection import connect, open_store
 from wfq.cli.output import Reply, table
-from wfq.definition.phrases import choose, listed, nearest
+from wfq.definition.phrases import choose, listed, suggest
 from wfq.ledger import deployments, tokens
 from wfq.local.address import require_fleet
 from wfq.model.errors import WfqError
@@ -81,7 +81,7 @@ def _list(args: Namespace) -> Reply:
 def _revoke(args: Namespace) -> Reply:
     store = connect(args)
     if not tokens.revoke(store, args.name):
-        near = nearest(args.name, (each.name for each in tokens.every(store)))
-        mend = f"Did you mean {near}?" if near else "`wfq token list` shows their names."
+        names = (each.name for each in tokens.every(store))
+        mend = suggest(args.name, names, "`wfq token list` shows their names.")
         raise WfqError(f"No token has that name. {mend}")  # It may be a token itself.
     return Reply({"name": args.name}, f"The token {args.name} is revoked.")

@@ -1,9 +1,8 @@
 """What waits for a person."""
 
 import json
-from collections.abc import Iterator
-from typing import Any
 
+from wfq.client.channel import Approval
 from wfq.ledger import approvals, runs
 from wfq.ledger.approvals import Parked
 from wfq.ledger.bundles import Bundles
@@ -14,10 +13,7 @@ from wfq.model.kinds.human import Human
 from wfq.model.runs import AttemptId, RunState
 from wfq.model.times import format_instant
 
-Approval = dict[str, Any]  # as `wfq approvals --json` prints it; docs/approvals.md has the fields
-
 LONGEST_LISTED_INPUT = 16 * 1024
-_PAGE = 200
 
 
 def page(
@@ -28,13 +24,6 @@ def page(
     attempts = list(numbers)[:limit]
     rows = _rows(store, bundles, approvals.parked(store, attempts), whole=False)
     return rows, numbers[attempts[-1]] if len(numbers) > limit else None
-
-
-def every(store: Store, bundles: Bundles, workflow: str | None) -> Iterator[Approval]:
-    after: int | None = 0
-    while after is not None:
-        rows, after = page(store, bundles, workflow, after, _PAGE)
-        yield from rows
 
 
 def of_run(store: Store, bundles: Bundles, run_id: str, whole: bool = True) -> list[Approval]:

@@ -85,7 +85,3 @@ class Decider:
             raise not_waiting(store, bundles, attempt)
         assert outcome.decision
         return outcome.decision
-
-
-def decide(store: Store, bundles: Bundles, run_id: str, name: str, answer: Answer) -> Decision:
-    return Decider(store, bundles).decide(run_id, name, answer)[1]

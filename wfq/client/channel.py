@@ -15,7 +15,7 @@ from wfq.model.reports import Report
 from wfq.model.settings import Settings
 from wfq.model.values import Json
 
-Approval: TypeAlias = dict[str, Any]
+Approval: TypeAlias = dict[str, Any]  # docs/approvals.md has the fields
 
 
 class Start(NamedTuple):

@@ -6,7 +6,7 @@ from functools import cache
 from itertools import chain
 from typing import Any
 
-from wfq.definition.phrases import nearest
+from wfq.definition.phrases import suggest
 from wfq.ledger import signatures, versions
 from wfq.ledger.store import Store
 from wfq.ledger.versions import Record
@@ -18,8 +18,8 @@ def history_of(store: Store, name: str, reaches: Callable[[str], bool]) -> list[
     """Newest first, and never empty."""
     if history := versions.histories(store, [name]).get(name):
         return history
-    near = nearest(name, list(filter(reaches, versions.histories(store))))
-    mend = f"Did you mean {near}?" if near else "`wfq deployments` lists those that it has."
+    known = filter(reaches, versions.histories(store))
+    mend = suggest(name, known, "`wfq deployments` lists those that it has.")
     raise WfqError(f"The fleet at {store.address} has no deployment of {name}. {mend}")
 
 

@@ -1,8 +1,8 @@
 """Holding and releasing workflows, and what is held, paced, delayed or paused in a fleet."""
 
-import difflib
 from dataclasses import dataclass
 
+from wfq.definition.phrases import suggest
 from wfq.ledger import deployments, holds, windows
 from wfq.ledger.holds import Standing
 from wfq.ledger.store import Store
@@ -74,8 +74,9 @@ def set_paused(store: Store, workflow: str | None, paused: bool) -> int:
 def require_known(store: Store, workflow: str | None) -> None:
     if workflow is None or (workflow.isprintable() and holds.is_known(store, workflow)):
         return
-    near = difflib.get_close_matches(workflow, deployments.deployed(store), n=1)
-    mend = f"Did you mean {near[0]}?" if near else "`wfq status --json` lists those that it has."
+    mend = suggest(
+        workflow, deployments.deployed(store), "`wfq status --json` lists those that it has."
+    )
     raise Refused("invalid", f"The fleet has no workflow named {workflow!r}. {mend}")
 
 

@@ -1,9 +1,9 @@
 """Sending messages to a queue, and seeing how deep the queues are."""
 
-import difflib
 import uuid
 from collections.abc import Sequence
 
+from wfq.definition.phrases import suggest
 from wfq.ledger import queues, troubles
 from wfq.ledger.queues import Depths
 from wfq.ledger.store import Store
@@ -74,6 +74,5 @@ def _checked_name(queue: str) -> str:
 
 
 def _unknown(store: Store, queue: str) -> Refused:
-    near = difflib.get_close_matches(queue, queues.known(store), n=1)
-    mend = f"Did you mean {near[0]}?" if near else "Deploy one that has a queue trigger for it."
+    mend = suggest(queue, queues.known(store), "Deploy one that has a queue trigger for it.")
     return Refused("invalid", f"No deployed workflow has listened to the queue {queue}. {mend}")

@@ -76,7 +76,7 @@ class RedisChannel:
         return Begun(*retrying.start(self.store, retry, despite_pause=False))
 
     def decide(self, run_id: str, step: str, answer: Answer) -> Decision:
-        return approving.decide(self.store, self._bundles, run_id, step, answer)
+        return approving.Decider(self.store, self._bundles).decide(run_id, step, answer)[1]
 
     def approvals(
         self, workflow: str | None, cursor: str | None

@@ -1,13 +1,14 @@
-"""Lists of runs that a caller reads over many calls. Each gives its rows and the next cursor."""
+"""Lists of runs. A page is its rows, and the cursor from which the next one is read."""
 
 from collections.abc import Callable
 from dataclasses import dataclass
 from typing import Any, Literal
 
 from wfq.client.fleet import row_of, with_holds
-from wfq.ledger import deployments, run_pages
+from wfq.ledger import deployments, lines, run_pages, runs
 from wfq.ledger.runs import LiveRun
 from wfq.ledger.store import Store
+from wfq.model.effects import LedgerLine
 from wfq.model.times import format_instant
 
 Page = tuple[list[Any], str | None]
@@ -58,3 +59,11 @@ def _row(run: LiveRun) -> dict[str, object]:
         "start_at": run.start_at and format_instant(run.start_at),
         "parent_run_id": run.origin.parent_run,
     }
+
+
+def by_key(store: Store, workflow: str | None, key: str) -> tuple[list[LedgerLine], list[str]]:
+    """The lines of those that have ended, newest first, and the ids of those that have not."""
+    ids = runs.with_key(store, [workflow] if workflow else deployments.known_workflows(store), key)
+    live = runs.live_among(store, ids) if ids else set()
+    ended = filter(None, (lines.line_of(store, each) for each in ids if each not in live))
+    return sorted(ended, key=lambda line: line["finished_at"], reverse=True), sorted(live)

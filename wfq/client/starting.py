@@ -1,9 +1,9 @@
 """Starting a run: check the input against the plan that will run, then ask for admission."""
 
-import difflib
 from collections.abc import Iterable, Sequence
 from dataclasses import dataclass, replace
 
+from wfq.definition.phrases import suggest
 from wfq.ledger import admission, deployments, troubles
 from wfq.ledger.admission import Admission, Call
 from wfq.ledger.bundles import Bundles
@@ -16,6 +16,8 @@ from wfq.model.request_ids import new_run_id
 from wfq.model.requests import ALL_PAUSED, caller_input, checked_start, origin_of
 from wfq.model.slot_keys import key_of
 from wfq.model.times import local_now
+
+HOW_TO_DEPLOY = "Publish it with `wfq deploy`. `wfq up` does so for each valid file of its home."
 
 
 @dataclass(frozen=True)
@@ -82,13 +84,9 @@ class Starter:
         if bundle := deployments.deployed_bundle(self._store, workflow):
             self._deployed[workflow] = bundle
             return bundle
-        near = difflib.get_close_matches(workflow, deployments.deployed(self._store), n=1)
-        mend = "Publish it with `wfq deploy`. `wfq up` does so for each valid file of its home."
-        raise Refused(
-            "invalid",
-            f"No workflow named {workflow!r} is deployed on the fleet at {self._store.address}. "
-            + (f"Did you mean {near[0]}?" if near else mend),
-        )
+        cause = f"No workflow named {workflow!r} is deployed on the fleet at {self._store.address}."
+        mend = suggest(workflow, deployments.deployed(self._store), HOW_TO_DEPLOY)
+        raise Refused("invalid", f"{cause} {mend}")
 
     def _admit(
         self, plan: Plan, bundle: str, requests: Sequence[Request], pinned: bool

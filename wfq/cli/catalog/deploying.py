@@ -1,7 +1,7 @@
 """The commands that change what is deployed."""
 
 from wfq.cli import arguments as parse
-from wfq.cli.catalog.flags import LISTING, URL_FLAG, Command, Flags, switch, value
+from wfq.cli.catalog.flags import LISTING, SIGN, URL_FLAG, Command, Flags, switch, value
 
 _GATE: Flags = {
     "--confirm": value("NAME|all", "the same word as in WORKFLOWS_DEPLOY_APPROVED"),
@@ -24,7 +24,7 @@ COMMANDS: tuple[Command, ...] = (
                 "REASON", "go on though fixtures fail or workers lack something", type=parse.reason
             ),
             "--force": switch("undo edits to schedules that the file lacks"),
-            "--sign": value("FILE", "sign with the key in this file (WFQ_SIGNING_KEY)"),
+            **SIGN,
         },
     ),
     Command(

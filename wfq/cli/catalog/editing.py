@@ -1,7 +1,7 @@
 """The commands that write definitions."""
 
 from wfq.cli import arguments as parse
-from wfq.cli.catalog.flags import DEFINITION, Command, Flags, switch, value
+from wfq.cli.catalog.flags import DEFINITION, TIMES, Command, Flags, switch, value
 from wfq.definition.editing.templates import TEMPLATES
 
 _NAME: Flags = {"workflow": value("NAME", "the workflow to edit")}
@@ -67,10 +67,7 @@ COMMANDS = (
         "edit_triggers:schedule",
         {
             **_NAME,
-            "--cron": value("EXPR", "five fields, in quotes"),
-            "--tz": value("TZ", "the cron's time zone, such as Europe/Paris"),
-            "--every": value("N", "every N minutes, or a duration such as 2h"),
-            "--at": value("ISO", "once, at this time with an offset"),
+            **TIMES,
             "--in": value("DURATION", "once, this long from now", type=parse.duration, dest="wait"),
             "--add": switch("keep the trigger of this type that is already there"),
             "--remove": value("TRIGGER", "schedule, interval, once, or an index from 0"),

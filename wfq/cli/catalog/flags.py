@@ -32,3 +32,13 @@ LISTING: Flags = {
 URL_FLAG: Flags = {
     "--url": value("URL", "the fleet's HTTP API (WFQ_URL), with the token in WFQ_TOKEN")
 }
+SIGN: Flags = {"--sign": value("FILE", "sign with the key in this file (WFQ_SIGNING_KEY)")}
+RATE: Flags = {
+    "--rate": value("N/s", "start at most so many a second (or /m, /h)", type=parse.rate)
+}
+TIMES: Flags = {
+    "--cron": value("EXPR", "five fields, in quotes"),
+    "--tz": value("TZ", "the cron's time zone, such as Europe/Paris"),
+    "--every": value("N", "every N minutes, or a duration such as 2h"),
+    "--at": value("ISO", "once, at this time with an offset"),
+}

@@ -1,7 +1,6 @@
 """The commands for holds."""
 
-from wfq.cli import arguments as parse
-from wfq.cli.catalog.flags import Command, Flags, switch, value
+from wfq.cli.catalog.flags import RATE, Command, Flags, switch, value
 
 _TARGET: Flags = {
     "workflow": value("NAME", "a workflow's name", nargs="?"),
@@ -21,7 +20,7 @@ COMMANDS: tuple[Command, ...] = (
         "holds:release",
         {
             **_TARGET,
-            "--rate": value("N/s", "start at most so many a second (or /m, /h)", type=parse.rate),
+            **RATE,
         },
     ),
     Command("holds", "Show holds, delayed runs and maintenance windows", "holds:holds", {}),

@@ -1,7 +1,7 @@
 """The commands that start runs and follow them."""
 
 from wfq.cli import arguments as parse
-from wfq.cli.catalog.flags import DEFINITION, LISTING, RUN, Command, switch, value
+from wfq.cli.catalog.flags import DEFINITION, LISTING, RATE, RUN, Command, switch, value
 
 COMMANDS: tuple[Command, ...] = (
     Command(
@@ -73,7 +73,7 @@ COMMANDS: tuple[Command, ...] = (
                 action="append",
             ),
             "--error": value("TEXT", "only those whose error has this text"),
-            "--rate": value("N/s", "start at most so many a second (or /m, /h)", type=parse.rate),
+            **RATE,
         },
     ),
     Command(

@@ -1,7 +1,7 @@
 """The commands that list and edit the fleet's schedules."""
 
 from wfq.cli import arguments as parse
-from wfq.cli.catalog.flags import URL_FLAG, Command, switch, value
+from wfq.cli.catalog.flags import SIGN, TIMES, URL_FLAG, Command, switch, value
 
 _VERBS = ("add", "set", "pause", "resume", "delete")
 
@@ -21,12 +21,9 @@ COMMANDS: tuple[Command, ...] = (
             "--enabled": value("true|false", "list only these", choices=("true", "false")),
             "--limit": value("N", "at most this many rows (50)", type=parse.count(1, 10**9)),
             "--cursor": value("CURSOR", "go on from where a page ended"),
-            "--cron": value("EXPR", "five fields, in quotes"),
-            "--tz": value("TZ", "the cron's time zone, such as Europe/Paris"),
-            "--every": value("N", "every N minutes, or a duration such as 2h"),
-            "--at": value("ISO", "once, at this time with an offset"),
+            **TIMES,
             "--fields": value("JSON", "other fields of the trigger, where null clears one"),
-            "--sign": value("FILE", "sign with the key in this file (WFQ_SIGNING_KEY)"),
+            **SIGN,
         },
     ),
     Command(

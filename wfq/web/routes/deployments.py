@@ -20,9 +20,10 @@ from wfq.model.times import parse_instant
 from wfq.model.tokens import Token
 from wfq.web import deploy_shapes as shapes
 from wfq.web.access import Deployer, Needs, require_workflow
+from wfq.web.bodies import MEGABYTE
 from wfq.web.fleet import Fleet
 from wfq.web.problems import Problem
-from wfq.web.routing import MEGABYTE, router_for
+from wfq.web.routing import router_for
 from wfq.web.shapes import Instant, Limit, checked_cursor
 
 router = router_for("deployments")

@@ -11,7 +11,7 @@ from pydantic import BaseModel, Field, model_validator
 
 from wfq.client import starting
 from wfq.client.starting import Started
-from wfq.definition.phrases import nearest
+from wfq.definition.phrases import suggest
 from wfq.ledger import deployments
 from wfq.model.errors import Refused, WfqError
 from wfq.model.times import parse_duration, parse_instant
@@ -149,10 +149,9 @@ def _start_at(start: Start, now: int) -> int | None:
 
 def _require_deployed(fleet: Served, token: Token, name: str) -> None:
     if not deployments.deployed_bundle(fleet.store, name):
-        near = nearest(name, filter(token.covers, deployments.deployed(fleet.store)))
-        mend = "Publish it with `wfq deploy`. `wfq up` does so for each valid file of its home."
-        hint = f"Did you mean {near}?" if near else mend
-        raise Problem(404, "invalid", f"No workflow named {name!r} is deployed. {hint}")
+        known = filter(token.covers, deployments.deployed(fleet.store))
+        mend = suggest(name, known, starting.HOW_TO_DEPLOY)
+        raise Problem(404, "invalid", f"No workflow named {name!r} is deployed. {mend}")
 
 
 def _url_input(fleet: Served, name: str, body: bytes) -> dict[str, str]:

@@ -15,9 +15,10 @@ from wfq.client.webhooks import Handover, deployed_webhooks, hand_over
 from wfq.ledger import deployments
 from wfq.model.webhooks import Webhook
 from wfq.web import senders
+from wfq.web.bodies import MEGABYTE
 from wfq.web.fleet import Fleet, Served
 from wfq.web.problems import Problem
-from wfq.web.routing import MEGABYTE, parse_body, router_for
+from wfq.web.routing import parse_body, router_for
 
 log = logging.getLogger(__name__)
 router = router_for("webhooks")
