@@ -40,7 +40,7 @@ def test_edits_change_the_file_and_the_fleet_and_can_be_undone(desk, fleet, api,
     changed = ops.patch(f"/v1/schedules/{id}", json={"cron": "0 9 * * *"}).json()
     assert (changed["schedule"]["id"], changed["number"]) == (id, 2)
     assert digest.read_text() == deployed_text(fleet) == AT_NINE
-    assert [desk.history()[0][key] for key in ("action", "by")] == ["edit", "token ops"]
+    assert [desk.history()[0][key] for key in ("action", "by")] == ["edit", "token:ops"]
     assert ops.patch(f"/v1/schedules/{id}", json={"cron": "0 9 * * *"}).json()["number"] is None
 
     new = {"workflow": "digest", "minutes": 7, "overlap": "queue", "enabled": False}

@@ -116,7 +116,7 @@ def resume_workflow(fleet: Fleet, caller: Admin, name: str) -> Paused:
 
 def _hold(fleet: Served, caller: Token, name: str | None, body: Holding | None) -> Held:
     _require(fleet, caller, name)
-    was_held = holding.hold(fleet.store, name, body.reason if body else "", f"token {caller.name}")
+    was_held = holding.hold(fleet.store, name, body.reason if body else "", caller.signature())
     return Held(workflow=name, held=True, changed=not was_held)
 
 

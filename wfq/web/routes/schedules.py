@@ -151,7 +151,7 @@ def delete_schedule(fleet: Fleet, token: Deployer, id: str) -> Response:
 
 def _editor(fleet: Served, token: Token, workflow: str) -> Editor:
     require_workflow(token, workflow)
-    return Editor(fleet.store, fleet.settings, Provenance(f"token {token.name}"))
+    return Editor(fleet.store, fleet.settings, Provenance(token.signature()))
 
 
 def _reply(fleet: Served, outcome: changing.Outcome, status: int = 200) -> Response:
