@@ -93,3 +93,7 @@ def __getattr__(name: str) -> object:
     if name not in __all__:
         raise AttributeError(f"module 'wfq' has no attribute {name!r}")
     return getattr(import_module(f"wfq.{_MODULES.get(name, 'model.errors')}"), name)
+
+
+def __dir__() -> list[str]:
+    return __all__

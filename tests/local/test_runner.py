@@ -3,6 +3,7 @@ import json
 import subprocess
 import sys
 import threading
+from datetime import timedelta
 
 import pytest
 
@@ -224,3 +225,11 @@ def test_an_issue_in_a_text_cites_no_folder_and_names_the_runners_argument(tmp_p
     with pytest.raises(wfq.Refused, match=r"^job\.workflow\.yaml:1:") as refusal:
         runner(print, step={"authority": "shop"}, home=tmp_path if with_a_home else None)
     assert "authorities=" in str(refusal.value)
+
+
+@pytest.mark.parametrize("timeout", [0.01, "10ms", timedelta(milliseconds=10)])
+def test_a_timeout_is_written_as_for_a_fleets_run(timeout):
+    text = "version: 2\nname: w\nruns_on: local\nsteps: {ask: {kind: human, prompt: Go on}}"
+    runner = wfq.Runner(definitions={"w": text}, store=wfq.MemoryStore(), alert=print)
+    with runner, pytest.raises(TimeoutError, match=r"after 0\.01s"):
+        runner.start("w").result(timeout)

@@ -3,32 +3,23 @@
 import math
 import uuid
 from collections.abc import Iterable
-from datetime import datetime, timedelta
-from typing import TypeAlias
+from datetime import datetime
 
 from wfq.client.channel import Start, When
 from wfq.model.errors import Refused
 from wfq.model.messages import checked_id
-from wfq.model.requests import checked_key, checked_start, own_key, sendable
-from wfq.model.times import DAY, SECOND, local_now, parse_duration, to_instant
+from wfq.model.requests import (
+    Duration,
+    checked_key,
+    checked_seconds,
+    checked_start,
+    own_key,
+    sendable,
+)
+from wfq.model.times import DAY, SECOND, local_now, to_instant
 from wfq.model.values import Json
 
-Duration: TypeAlias = float | str | timedelta
-
 _LONGEST_DELAY = 10_000 * DAY  # The fleet has a limit of its own, and names it.
-
-
-def checked_seconds(duration: object, name: str) -> float:
-    if isinstance(duration, str):
-        try:
-            return parse_duration(duration) / SECOND
-        except ValueError as error:
-            raise Refused("invalid", f"{name}: {error!s:.200}.") from None
-    seconds = duration.total_seconds() if isinstance(duration, timedelta) else duration
-    if isinstance(seconds, int | float) and not math.isnan(seconds):
-        return max(seconds, 0)  # One that was worked out from a time may have just passed.
-    kinds = 'a number of seconds, a timedelta or a text like "10m"'
-    raise Refused("invalid", f"{name} is {kinds}, and not {duration!r:.100}.")
 
 
 def checked_when(start_at: datetime | None, delay: Duration | None) -> When:

@@ -14,7 +14,7 @@ from dataclasses import replace
 from functools import partial
 from typing import TypeVar
 
-from wfq.client.arguments import Duration, checked_seconds, messages_of, starts_of
+from wfq.client.arguments import messages_of, starts_of
 from wfq.client.channel import Approval, Begun, Channel, Start, When
 from wfq.client.pace import Pace
 from wfq.client.patience import Patience
@@ -26,7 +26,7 @@ from wfq.model.errors import FleetUnavailable, Refused
 from wfq.model.kinds.human import Decision
 from wfq.model.messages import Sent
 from wfq.model.reports import OUTAGE_SECONDS, Report, output_of
-from wfq.model.requests import checked_key, checked_name, sendable
+from wfq.model.requests import Duration, checked_key, checked_name, checked_seconds, sendable
 from wfq.model.values import Json
 
 Result = TypeVar("Result")

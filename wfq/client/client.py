@@ -5,7 +5,7 @@ from collections.abc import Collection, Iterable, Iterator, Mapping
 from datetime import datetime
 from pathlib import Path
 
-from wfq.client.arguments import Duration, checked_when
+from wfq.client.arguments import checked_when
 from wfq.client.calls import Calls
 from wfq.client.channel import Approval, Whereabouts
 from wfq.client.pace import Blocking, finish
@@ -15,6 +15,7 @@ from wfq.model.errors import Refused
 from wfq.model.kinds.human import Decision
 from wfq.model.messages import Sent
 from wfq.model.reports import Report
+from wfq.model.requests import Duration
 from wfq.model.settings import Settings
 from wfq.model.values import Json
 

@@ -20,10 +20,10 @@ _ABANDONED = "The run's process ended before the run did, so what its steps did 
 
 
 class FileStore:
-    """Processes may share one. `ledger` is the path of a `runs.jsonl`."""
+    """Processes may share one. `path` is that of a `runs.jsonl`."""
 
-    def __init__(self, ledger: str | Path) -> None:
-        self.ledger = Path(ledger).absolute()
+    def __init__(self, path: str | Path) -> None:
+        self.ledger = Path(path).absolute()
         self._claims = claims_beside(self.ledger)
         self._held: dict[str, tuple[str, BinaryIO]] = {}  # by run, each with its root's id
         self._parked = ParkedFile(self.ledger)

@@ -1,5 +1,6 @@
 """A run with no fleet, as whoever started it holds it."""
 
+import math
 import threading
 import time
 from collections.abc import Callable
@@ -16,6 +17,7 @@ from wfq.model.errors import Refused, WfqError
 from wfq.model.events import StopRequested
 from wfq.model.kinds.human import Decision
 from wfq.model.reports import Report, output_of
+from wfq.model.requests import Duration, checked_seconds
 from wfq.model.times import local_now
 from wfq.model.values import Json
 
@@ -42,14 +44,15 @@ class LocalRun:
     def __repr__(self) -> str:
         return f"LocalRun(id={self.id!r})"
 
-    def result(self, timeout: float | None = None) -> Json:
+    def result(self, timeout: Duration | None = None) -> Json:
         """The run's output. Raises RunFailed, or TimeoutError after `timeout` seconds."""
         return output_of(self.wait(timeout))
 
-    def wait(self, timeout: float | None = None) -> Report:
+    def wait(self, timeout: Duration | None = None) -> Report:
         """The report of the run once it has ended, however it did. Raises TimeoutError."""
         if not self.has_ended(timeout):
-            raise TimeoutError(f"Run {self.id} has not ended after {timeout:g}s. It goes on.")
+            seconds = checked_seconds(timeout, "timeout")
+            raise TimeoutError(f"Run {self.id} has not ended after {seconds:g}s. It goes on.")
         if fault := self._keeping.fault:
             raise WfqError(f"Run {self.id} was not recorded: {fault}") from fault
         return self._keeping.report or self._keeping.read(report_on)
@@ -80,12 +83,13 @@ class LocalRun:
         """Ask for the run to stop. False if it has already ended."""
         return self._stop(self.id)
 
-    def has_ended(self, timeout: float | None = 0) -> bool:
+    def has_ended(self, timeout: Duration | None = 0) -> bool:
         """Whether the run has ended, waiting up to `timeout` seconds for it to."""
         keeping = self._keeping
+        seconds = math.inf if timeout is None else checked_seconds(timeout, "timeout")
         if not keeping.is_stored:
-            return keeping.ended.wait(timeout and min(timeout, threading.TIMEOUT_MAX))
-        give_up = time.monotonic() + (float("inf") if timeout is None else timeout)
+            return keeping.ended.wait(min(seconds, threading.TIMEOUT_MAX))
+        give_up = time.monotonic() + seconds
         # Another process may be the one to end it.
         while not (keeping.ended.is_set() or keeping.read(lambda family: family.kept_until)):
             if (left := give_up - time.monotonic()) <= 0:

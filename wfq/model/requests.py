@@ -1,6 +1,9 @@
-"""What a caller asks a run with: an input and a key, checked alike by both drivers."""
+"""What a caller asks a run with: an input, a key and times, checked alike by both drivers."""
 
+import math
 import uuid
+from datetime import timedelta
+from typing import TypeAlias
 
 from wfq.model import values
 from wfq.model.errors import Refused
@@ -9,8 +12,10 @@ from wfq.model.plan import Plan
 from wfq.model.references import MissingPath
 from wfq.model.runs import Origin
 from wfq.model.slot_keys import lack_of_key
-from wfq.model.times import format_instant, parse_instant
+from wfq.model.times import SECOND, format_instant, parse_duration, parse_instant
 from wfq.model.values import Json
+
+Duration: TypeAlias = float | str | timedelta
 
 MAX_KEY_LENGTH = 512
 _LONGEST_NAME = 400
@@ -78,6 +83,19 @@ def checked_start(start_at: object) -> int | None:
     if start_at is None or (type(start_at) is int and abs(start_at) < _LAST_INSTANT):
         return start_at
     raise Refused("invalid", "The start is out of range: its year must be before 9000.")
+
+
+def checked_seconds(duration: object, name: str) -> float:
+    if isinstance(duration, str):
+        try:
+            return parse_duration(duration) / SECOND
+        except ValueError as error:
+            raise Refused("invalid", f"{name}: {error!s:.200}.") from None
+    seconds = duration.total_seconds() if isinstance(duration, timedelta) else duration
+    if isinstance(seconds, int | float) and not math.isnan(seconds):
+        return max(seconds, 0)  # One that was worked out from a time may have just passed.
+    kinds = 'a number of seconds, a timedelta or a text like "10m"'
+    raise Refused("invalid", f"{name} is {kinds}, and not {duration!r:.100}.")
 
 
 def own_key(now: int) -> str:

@@ -89,7 +89,7 @@ def test_a_hosts_client_stands_in_for_the_callers_lane(judge, provider, purse):
 
     def client(question):
         asked.append(question)
-        return Glance(0.9, "urgent", {"cost_usd": 0.25})
+        return Glance(0.9, "urgent", usage={"cost_usd": 0.25})
 
     assert output_of(judge(client=client))["glance"] == {"probability": 0.9, "verdict": "urgent"}
     assert asked == [Question("Is it {urgent}?", {"mail": "Fire!"}, "triage")]

@@ -2,7 +2,7 @@
 
 import random
 from collections.abc import Awaitable, Callable
-from dataclasses import dataclass, field
+from dataclasses import KW_ONLY, dataclass, field
 from typing import TypeAlias
 
 from wfq.model.kinds.asking import YES_OR_NO
@@ -35,6 +35,7 @@ class ToolResult:
 @dataclass(frozen=True)
 class Reply:
     text: str = ""
+    _: KW_ONLY
     calls: tuple[ToolCall, ...] = ()
     usage: Usage = field(default_factory=Usage)
     # The provider's own form, with the signed reasoning that it wants back on the next turn.
@@ -77,6 +78,7 @@ class Question:
 class Glance:
     probability: float  # that the answer is yes
     verdict: Json = None  # None for a plain yes or no, by the probability
+    _: KW_ONLY
     usage: Usage = field(default_factory=Usage)
 
 

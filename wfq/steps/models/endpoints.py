@@ -56,9 +56,8 @@ class Endpoints:
         usage = _usage(lane, response)
         if trouble := troubles.of_reply(request.lane, response, usage):
             raise trouble
-        return Reply(
-            response.text or "", tuple(map(_call_of, response.tool_calls)), usage, response
-        )
+        calls = tuple(map(_call_of, response.tool_calls))
+        return Reply(response.text or "", calls=calls, usage=usage, original=response)
 
     async def close(self) -> None:
         for connecting in self._connections.values():
