@@ -112,6 +112,14 @@ def _days_of(text: str) -> Days:
     return Days(fires_on, cron.times)
 
 
+def next_after(timing: Timing, now: int) -> int | None:
+    """A report is minutes or days old, so the next run that it names may have passed."""
+    if timing.next_run is None or timing.next_run > now:
+        return timing.next_run
+    zone = timing.timezone
+    return min((_next_time(cron, zone, now) for cron in timing.crons if zone), default=None)
+
+
 def _next_time(cron: str, zone: str, now: int) -> int:
     origin, offsets = next(cron_batches(parse_cron(cron), find_zone(zone), now + 1, END_OF_TIME))
     return origin + offsets[0]

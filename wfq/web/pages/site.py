@@ -1,10 +1,11 @@
 """Every router of the pages."""
 
-from wfq.web.pages import assets, login, overview
+from wfq.web.pages import assets, login, overview, scheduled
 
 ROUTERS = (
     assets.router,
     login.public,
     login.router,
     overview.router,
+    scheduled.router,
 )

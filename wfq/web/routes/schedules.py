@@ -111,7 +111,7 @@ def list_schedules(
 @router.get("/schedules/{id}", response_model=Schedule)
 def get_schedule(fleet: Fleet, token: Reader, id: str) -> Response:
     """One of them."""
-    with _explained():
+    with explained():
         schedule = changing.require(fleet.store, id)
     require_workflow(token, schedule.workflow)
     return as_reply(Lister(fleet.store).row(schedule))
@@ -126,8 +126,8 @@ def get_schedule(fleet: Fleet, token: Reader, id: str) -> Response:
 )
 def add_schedule(fleet: Fleet, token: Deployer, body: NewSchedule) -> Response:
     """Add a time trigger to a deployed workflow, as a new version of it."""
-    with _explained():
-        editor = _editor(fleet, token, body.workflow)
+    with explained():
+        editor = editor_for(fleet, token, body.workflow)
         outcome = changing.add(editor, body.workflow, body.written(), body.enabled)
     return _reply(fleet, outcome, 201 if outcome.number else 200)
 
@@ -136,20 +136,20 @@ def add_schedule(fleet: Fleet, token: Deployer, body: NewSchedule) -> Response:
 def change_schedule(fleet: Fleet, token: Deployer, id: str, body: ScheduleFields) -> Response:
     """Change the given fields. The id stays."""
     enabled = body.enabled if "enabled" in body.model_fields_set else None
-    with _explained():
-        editor = _editor(fleet, token, changing.require(fleet.store, id).workflow)
+    with explained():
+        editor = editor_for(fleet, token, changing.require(fleet.store, id).workflow)
         return _reply(fleet, changing.change(editor, id, body.written(), enabled))
 
 
 @router.delete("/schedules/{id}", response_model=ScheduleChange)
 def delete_schedule(fleet: Fleet, token: Deployer, id: str) -> Response:
     """Deploy a version without it. The reply has the schedule as it was."""
-    with _explained():
-        editor = _editor(fleet, token, changing.require(fleet.store, id).workflow)
+    with explained():
+        editor = editor_for(fleet, token, changing.require(fleet.store, id).workflow)
         return _reply(fleet, changing.delete(editor, id))
 
 
-def _editor(fleet: Served, token: Token, workflow: str) -> Editor:
+def editor_for(fleet: Served, token: Token, workflow: str) -> Editor:
     require_workflow(token, workflow)
     return Editor(fleet.store, fleet.settings, Provenance(token.signature()))
 
@@ -160,7 +160,7 @@ def _reply(fleet: Served, outcome: changing.Outcome, status: int = 200) -> Respo
 
 
 @contextmanager
-def _explained() -> Iterator[None]:
+def explained() -> Iterator[None]:
     try:
         yield
     except ScheduleRefused as refusal:
