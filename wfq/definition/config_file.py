@@ -14,6 +14,7 @@ from wfq.definition.config_values import (
     read_caller,
     read_ceiling,
     read_duration,
+    read_link,
     read_principal,
     read_schedules,
 )
@@ -30,6 +31,7 @@ from wfq.model.config import (
     Authority,
     Ceilings,
     Config,
+    Links,
     Periods,
     Principal,
     Retention,
@@ -92,6 +94,7 @@ class _Reading:
             schedules=Schedules(**self._settings(tables, "schedules", Schedules, read_schedules)),
             principal=Principal(**self._settings(tables, "principal", Principal, read_principal)),
             artifacts=Artifacts(**self._settings(tables, "artifacts", Artifacts, read_artifacts)),
+            links=Links(**self._settings(tables, "links", Links, read_link)),
             authorities={name: self._authority(name, grants) for name in sorted(grants)},
             lanes={name: self._lane(name, lanes) for name in sorted(lanes)},
             callers={name: self._caller(name, callers, lanes) for name in sorted(callers)},

@@ -25,6 +25,7 @@ _SHORTEST = {
 }
 _HIGHEST_CEILING = 1_000_000_000
 _MOST_WAITING = 10_000
+_LINK = re.compile(r"https?://([\w.-]+|\[[0-9a-f:.]+\])(:[0-9]{1,5})?(/[\w.~%/-]*)?", re.A | re.I)
 _MODES = ("shadow", "live")
 
 
@@ -49,6 +50,16 @@ def read_alerting(place: str, written: Any) -> object:
 
 def read_principal(place: str, written: Any) -> object:
     return read_destinations(written)
+
+
+def read_link(place: str, written: Any) -> str:
+    """What was written is not quoted, since it may hold a password."""
+    if not (isinstance(written, str) and len(written) <= 500 and _LINK.fullmatch(written)):
+        raise ValueError(
+            "It must be an http:// or https:// URL with no login, query or fragment. Write it "
+            f'like "https://{place.removeprefix("links.")}.example.com".'
+        )
+    return written.rstrip("/")
 
 
 def read_schedules(place: str, written: Any) -> object:

@@ -37,7 +37,7 @@ def find_fleet(settings: Settings) -> Address | None:
     """
     if settings.redis_url:
         return Address(settings.redis_url, settings.prefix)
-    address = _served_here(settings)
+    address = served_here(settings)
     if settings.url and not (
         address and _port_here(settings.url) == _port_here(address.web_url) != ""
     ):
@@ -54,7 +54,7 @@ def _port_here(url: str | None) -> str:
     return found[1] if found else ""
 
 
-def _served_here(settings: Settings) -> Address | None:
+def served_here(settings: Settings) -> Address | None:
     give_up = time.monotonic() + _START_SECONDS
     while _is_locked(settings.state_dir / "up.lock"):
         try:

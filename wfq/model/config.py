@@ -107,6 +107,14 @@ class Principal:
 
 
 @dataclass(frozen=True)
+class Links:
+    """Where people's browsers reach these."""
+
+    pages: str | None = None
+    flower: str | None = None
+
+
+@dataclass(frozen=True)
 class Config:
     periods: Periods = Periods()
     retention: Retention = Retention()
@@ -121,3 +129,4 @@ class Config:
     artifacts: Artifacts = field(default_factory=Artifacts)
     maintenance: dict[str, Window] = field(default_factory=dict)
     webhooks: dict[str, Webhook] = field(default_factory=dict)
+    links: Links = Links()

@@ -14,11 +14,12 @@ from dataclasses import replace
 from functools import partial
 from pathlib import Path
 
+from wfq.client import links
 from wfq.ledger import alert_tests, alerters, deliveries
 from wfq.ledger.alerters import Briefing, Presence
 from wfq.ledger.outages import guarded, keep_up
 from wfq.ledger.store import Store
-from wfq.model.errors import FleetUnavailable
+from wfq.model.errors import FleetUnavailable, WfqError
 from wfq.model.settings import Settings
 from wfq.monitor import courier, last_known, sending, wording
 from wfq.monitor.outage import Outage
@@ -99,12 +100,18 @@ class Alerter:
         store, settings = self._store, self._settings
         for name in self._urls.keys() & briefing.work:
             turn = partial(courier.deliver, store, name, self.me.token, settings)
-            self._start(name, partial(turn, self._to(name), self._stop))
+            self._start(name, partial(turn, self._find_pages, self._to(name), self._stop))
         for request in alert_tests.untaken(briefing.tests):
             if url := self._urls.get(request.destination):
                 self._start(f"test {request.destination}", partial(self._test, request, url))
         if url := self._urls.get(settings.heartbeat or ""):
             self._start("heartbeat", partial(self._beat, url))
+
+    def _find_pages(self) -> str | None:
+        try:
+            return links.pages_url(self._store, Settings.read())
+        except (WfqError, OSError):  # An alert with no link is better than none.
+            return None
 
     def _sit_out(self, cause: str, since: float) -> None:
         self._outage = self._outage or Outage(self.me, self._others, self._settings, cause, since)

@@ -30,6 +30,7 @@ def deliver(
     destination: str,
     token: str,
     settings: Alerts,
+    find_pages: Callable[[], str | None],
     send: Callable[[Message], str | None],
     stop: threading.Event,
 ) -> None:
@@ -48,7 +49,7 @@ def deliver(
     name, complaint = settings.name_of(destination), ""
     due_at = storm.due_at(digest, settings.group_for)
     if digest.count and hold.now >= max(due_at, hold.retry_at):
-        failure = send(message_for(digest))
+        failure = send(message_for(digest, find_pages()))
         now = hold.now + round((time.monotonic() - started) * SECOND)
         if failure:
             failures = hold.failures + 1

@@ -3,6 +3,7 @@
 import re
 import socket
 from typing import NamedTuple
+from urllib.parse import quote
 
 from wfq.model.plan import SCORER
 from wfq.model.times import format_instant
@@ -45,11 +46,12 @@ class Message(NamedTuple):
     tone: str  # one of Apprise's types of notification
 
 
-def message_for(digest: Digest) -> Message:
+def message_for(digest: Digest, pages: str | None = None) -> Message:
+    """`pages` is their URL, if it is known."""
     groups = digest.ranked()
     if digest.count == 1 and groups:
-        return _single(groups[0])
-    return _summary(digest, groups)
+        return _single(groups[0], pages)
+    return _summary(digest, groups, pages)
 
 
 def trial(severity: str) -> Message:
@@ -57,8 +59,8 @@ def trial(severity: str) -> Message:
     return _message(f"wfq {severity}: test", [body], "info")
 
 
-def _single(group: Group) -> Message:
-    lines = [_plain(group.message), ""]
+def _single(group: Group, pages: str | None) -> Message:
+    lines = [_plain(group.message), *_link(group, pages), ""]
     lines += [f"Workflow: {_plain(group.workflow)}"] if group.workflow else []
     lines += [f"Run: {_plain(group.run_id)}"] if group.run_id else []
     lines += [f"At: {format_instant(group.at)}"]
@@ -66,14 +68,16 @@ def _single(group: Group) -> Message:
     return _message(f"wfq {group.severity}: {_subject(group)}", lines, _tone(group))
 
 
-def _summary(digest: Digest, groups: list[Group]) -> Message:
+def _summary(digest: Digest, groups: list[Group], pages: str | None) -> Message:
     since = format_instant(digest.first_at)
     asked = digest.kinds()[APPROVAL]
-    lines = [f"Approvals asked for: {asked:,}.", "Next: wfq approvals", ""] if asked else []
+    every = [f"Open: {pages}/approvals"] if pages else []
+    lines = [f"Approvals asked for: {asked:,}.", *every, "Next: wfq approvals", ""] if asked else []
     for group in groups[:_IN_FULL]:
         last = "the last " * (group.count > 1)
         lines += [f"{_counted(group)}, {last}at {format_instant(group.at)}:"]
-        lines += [_plain(group.message, _BRIEF), *(f"Next: {c}" for c in _commands(group)[:1]), ""]
+        lines += [_plain(group.message, _BRIEF), *_link(group, pages)]
+        lines += [*(f"Next: {command}" for command in _commands(group)[:1]), ""]
     if others := groups[_IN_FULL:]:
         rest = sum(group.count for group in others[_COUNTED:])
         lines += [*map(_counted, others[:_COUNTED]), *[f"{rest:,} more"] * bool(rest), ""]
@@ -101,6 +105,14 @@ def _subject(group: Group) -> str:
 
 def _counted(group: Group) -> str:
     return f"{group.count:,} {_subject(group)} ({group.severity})"
+
+
+def _link(group: Group, pages: str | None) -> list[str]:
+    if not (pages and group.run_id):
+        return []
+    step = _ASKER.match(group.message) if group.kind == APPROVAL else None
+    path = f"/approvals/{group.run_id}/{step[1]}" if step else f"/runs/{group.run_id}"
+    return [f"Open: {pages}{quote(path)}"]
 
 
 def _commands(group: Group) -> list[str]:
