@@ -23,7 +23,7 @@ _BEFORE_STDIN = re.compile(r"(?:\\.?|[^%\\])*+")
 _FOR_CRON = ("MAILTO", "MAILFROM", "CRON_TZ", "RANDOM_DELAY", "CONTENT_TYPE")
 # In the comments of the crontabs that Debian and Red Hat hand out.
 _EXAMPLES = re.compile(r"tar -zcf /var/backups/home\.tgz /home/|user-name\s+command to be executed")
-_NOT_THE_WORK = re.compile(r"cd|test|\[+|sleep|export|set|umask|ionice|chronic|true|fi|done|\W*")
+_NOT_THE_WORK = re.compile(r"cd|test|\[+|sleep|export|set|umask|ionice|date|true|fi|done|\W.*|")
 
 
 @dataclass(frozen=True)
@@ -140,9 +140,13 @@ def _launch(command: str, stdin: str | None, variables: dict[str, str]) -> Launc
 
 
 def _name(command: str) -> str:
-    programs = (each.name for each in programs_in(["sh", "-c", command.replace(MASK, "")]))
-    first = next((name for name in programs if not _NOT_THE_WORK.fullmatch(name)), "job")
-    return re.sub(r"\.(sh|py|rb|pl|js|ts)$", "", first)[:40]
+    """The first program that does more than prepare for the work."""
+    for name, arguments, _ in programs_in(["sh", "-c", command.replace(MASK, "")]):
+        if name in ("php", "perl"):
+            name = PurePath(next(iter(arguments), "-")).name
+        if not _NOT_THE_WORK.fullmatch(name):
+            return re.sub(r"\.(sh|py|rb|pl|php|js|ts)$", "", name)[:40]
+    return "job"
 
 
 def _unquoted(value: str) -> str:

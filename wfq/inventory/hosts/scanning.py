@@ -81,7 +81,7 @@ def _read_tree(survey: Survey, top: Path) -> None:
         timers.read_folder(survey, folder)
         for path in files:
             is_crontab = folder.name in ("cron.d", "crontabs") or _CRONTAB.fullmatch(path.name)
-            if is_crontab or path.suffix == ".plist":
+            if (is_crontab and folder.name != "bin") or path.suffix == ".plist":
                 _read_file(survey, path)
         if len(folder.parts) - len(top.parts) < _DEEPEST:
             inside = (each for each in survey.entries(folder) if _may_hold_jobs(each))
