@@ -65,8 +65,12 @@ def adoption_of(job: HostJob, report: HostReport, name: str | None = None) -> Ad
         )
     switch, there = switch_of(job), f"# On {job.host}" + f", as {job.user}" * job.per_user
     off = [f"{there}:", switch.off] if job.enabled else [f"# {job.id} is off already."]
-    on = [f"{there}, once `wfq status` shows no live run of it:", switch.on] * job.enabled
-    over = [*off, "# Once that has worked, and no run of the old job is left:", f"wfq resume {name}"]
+    on = [f"{there}, once `wfq runs {name} --active` lists no run:", switch.on] * job.enabled
+    over = [
+        *off,
+        "# Once that has worked, and no run of the old job is left:",
+        f"wfq resume {name}",
+    ]
     back = [f"wfq pause {name}", *on]
     return Adoption(name, definition, script.secrets, to_do, _differences(job, script), over, back)
 
@@ -128,7 +132,9 @@ def _to_do(job: HostJob, name: str, script: Script, gated: list[str]) -> list[st
         for variable, meaning in script.secrets.items()
     ]
     if job.timing.crons and not job.timing.timezone:
-        to_do.append(f"Put the zone of {job.host} under timezone. It is not known, and UTC stands in.")
+        to_do.append(
+            f"Put the zone of {job.host} under timezone. It is not known, and UTC stands in."
+        )
     if gated:
         to_do.append(
             f"It has the effect {listed(gated)}, so each run waits for approval. To run it "
@@ -147,7 +153,5 @@ def _differences(job: HostJob, script: Script) -> list[str]:
 
 
 def _bullets(sentences: list[str]) -> list[str]:
-    wrapper = textwrap.TextWrapper(
-        94, "- ", "  ", break_long_words=False, break_on_hyphens=False
-    )
+    wrapper = textwrap.TextWrapper(94, "- ", "  ", break_long_words=False, break_on_hyphens=False)
     return [line for sentence in sentences for line in wrapper.wrap(sentence)]

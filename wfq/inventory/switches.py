@@ -1,6 +1,6 @@
 """The commands that turn a host's job off, and on again. wfq only ever prints them."""
 
-from pathlib import PurePath
+import re
 from shlex import quote
 from typing import NamedTuple
 
@@ -18,6 +18,9 @@ def switch_of(job: HostJob) -> Switch:
     if job.runtime == "systemd":
         systemctl = "systemctl --user" if job.per_user else "sudo systemctl"
         timer = quote(f"{job.name}.timer")
+        if re.match(r"(/usr(/local)?)?/lib/", job.source):  # A package may enable it for good.
+            on = f"{systemctl} unmask {timer} && {systemctl} start {timer}"
+            return Switch(f"{systemctl} mask --now {timer}", on)
         return Switch(f"{systemctl} disable --now {timer}", f"{systemctl} enable --now {timer}")
     if job.runtime == "launchd":
         domain = "gui/$(id -u)" if job.per_user else "system"
@@ -35,12 +38,13 @@ def _editing(job: HostJob, start: str, replacement: str) -> str:
     """It changes the line only while that has the job's times, and otherwise fails."""
     times = job.timing.written.replace("*", r"\*").replace("@", r"\@").replace(" ", r"\s+")
     change = rf"s{{{start}\s*-?{times}\s)}}{{{replacement}}}"
-    perl = quote(f'$ok = {change} if $. == {job.line}; END {{ $ok or die "The line has moved\\n" }}')
-    path = PurePath(job.source)
+    perl = quote(
+        f'$ok = {change} if $. == {job.line}; END {{ $ok or die "The line has moved\\n" }}'
+    )
     if job.source == OWN_CRONTAB:
         crontab = "crontab"
     elif job.installed and job.per_user:  # cron is told of a change to its spool by this alone.
         crontab = f"sudo crontab -u {quote(job.user)}"
     else:
-        return f"{'' if job.per_user else 'sudo '}perl -pi -e {perl} {quote(str(path))}"
+        return f"{'' if job.per_user else 'sudo '}perl -pi -e {perl} {quote(job.source)}"
     return f"tab=$({crontab} -l | perl -pe {perl}) && printf '%s\\n' \"$tab\" | {crontab} -"

@@ -24,7 +24,7 @@ _SECRET_NAME = (
     r"(?i:[\w.-]{0,40}(?:pass(?:word|wd|phrase|code)?|pwd?|secret|token|key|credentials?|bearer"
     r"|auth(?:orization)?|cookie|signature|dsn|(?<![a-z])(?:pin|pat|sig))(?:[_-]?(?:id|value))?)"
 )
-_SECRET_FLAG = re.compile(rf"--?(?!no-|ask-){_SECRET_NAME}")
+_SECRET_FLAG = re.compile(rf"--?(?!-?no-|-?ask-){_SECRET_NAME}")
 _IN_A_WORD = [
     re.compile(pattern, re.DOTALL)
     for pattern in (

@@ -1,0 +1,1 @@
+from tests.inventory.hosts.machines import machine as machine
