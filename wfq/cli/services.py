@@ -56,7 +56,7 @@ def coordinator(args: Namespace) -> Reply:
         settings = Settings.read(args.dir)
         if settings.ledger.is_relative_to(settings.state_dir):
             settings.make_state_dir()
-        serve(store, settings.ledger, _with_alerter(store))
+        serve(store, settings.ledger, _with_alerter(store, settings))
     return Reply({})
 
 
@@ -98,12 +98,14 @@ def flower(args: Namespace) -> None:
         serve(store, args.address, args.port, password, ready)
 
 
-def _with_alerter(store: Store) -> threading.Event:
-    """Deliver alerts until a signal sets the event."""
+def _with_alerter(store: Store, settings: Settings | None = None) -> threading.Event:
+    """Raise and deliver alerts until a signal sets the event."""
+    from wfq.inventory import watch
     from wfq.monitor import alerter
 
     stop = stop_event()
     threading.Thread(target=alerter.serve, args=(store, stop), daemon=True).start()
+    threading.Thread(target=watch.serve, args=(store, settings, stop), daemon=True).start()
     return stop
 
 

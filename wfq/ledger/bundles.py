@@ -81,6 +81,11 @@ class Bundles:
             found[name] = content
         return found
 
+    def intact(self, hashes: Collection[str]) -> dict[str, bytes]:
+        """The contents, less any that is missing or damaged."""
+        found = self._blobs(hashes).items()
+        return {name: blob for name, blob in found if blob and content_hash(blob) == name}
+
     def _blobs(self, hashes: Collection[str]) -> dict[str, bytes | None]:
         keys = [self._store.key("blob", name) for name in hashes]
         return dict(zip(hashes, self._store.call("MGET", *keys), strict=True)) if keys else {}

@@ -124,7 +124,9 @@ def set_paused(store: Store, workflow: str | None, paused: bool) -> int:
 
 def enable(store: Store, workflow: str) -> None:
     """Overrule a deployed `enabled: false` until the next deployment."""
-    store.call("HSET", store.key("workflow", workflow), "enabled", 1)
+    key = store.key("workflow", workflow)
+    if store.call("HGET", key, "enabled") == b"0":
+        store.call("HSET", key, "enabled", 1, "expected_from", store.now())
 
 
 def is_paused(store: Store, workflow: str) -> bool:

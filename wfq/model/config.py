@@ -29,6 +29,7 @@ class Periods:
     silent_after: int = 10 * MINUTE
     max_wait: int = 24 * HOUR  # for a step that has worker needs and sets none
     redeliver_after: int = 30 * SECOND  # a queue's failed batch; it doubles
+    inventory: int = MINUTE  # between looks for late workflows
 
 
 @dataclass(frozen=True)

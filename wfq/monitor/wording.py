@@ -20,6 +20,7 @@ _COMMANDS = {
     "undo_failed": (_INSPECT,),
     "engine_error": (_INSPECT, _RETRY),
     APPROVAL: ("wfq approvals {run}", "wfq approve {run} {step}", "wfq decline {run} {step}"),
+    "late": ("wfq inventory attention", "wfq doctor"),
     "budget_spent": ("wfq spend",),
     "run_dropped": ("wfq runs --active",),
     "occurrence_failed": ("wfq runs --skipped",),

@@ -20,6 +20,7 @@ from wfq.web.routes import (
     endings,
     events,
     holds,
+    inventory,
     monitoring,
     progress,
     queues,
@@ -33,7 +34,7 @@ from wfq.web.watch import Watch
 
 _ROUTES = (
     *(starts, runs, endings, progress, approvals, events, queues, webhooks),
-    *(deployments, schedules, timezone, holds, monitoring),
+    *(deployments, schedules, timezone, holds, inventory, monitoring),
 )
 
 

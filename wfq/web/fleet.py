@@ -1,11 +1,13 @@
 """What the routes share: the fleet, and where this server runs."""
 
 from dataclasses import dataclass, field
+from functools import cached_property
 from typing import Annotated
 
 from fastapi import Depends, Request
 
 from wfq.client.starting import Starter
+from wfq.inventory.stocktaker import Stocktaker
 from wfq.ledger.bundles import Bundles
 from wfq.ledger.store import Store
 from wfq.model.settings import Settings
@@ -25,6 +27,10 @@ class Served:
     requests: Rates = field(default_factory=Rates)  # by token
     failed_logins: Rates = field(default_factory=Rates)  # by address
     strangers: Room = field(default_factory=Room)
+
+    @cached_property
+    def stocktaker(self) -> Stocktaker:
+        return Stocktaker(self.store, self.settings)
 
 
 async def _served(request: Request) -> Served:

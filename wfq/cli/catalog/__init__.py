@@ -7,6 +7,7 @@ from wfq.cli.catalog import (
     deploying,
     editing,
     holds,
+    inventory,
     memory,
     monitoring,
     queues,
@@ -36,4 +37,5 @@ COMMANDS = (
     *web.COMMANDS,
     *deploying.COMMANDS,
     *monitoring.COMMANDS,
+    *inventory.COMMANDS,
 )

@@ -10,9 +10,10 @@ local change = cjson.decode(ARGV[1])
 
 local function install_workflow(name, workflow)
   local key = P .. 'workflow:' .. name
-  local was, fields = fields_of(key, 'key_rule', 'max_runs', 'renamed_to'), workflow.fields
+  local was, fields = fields_of(key, 'key_rule', 'max_runs', 'renamed_to', 'enabled'), workflow.fields
   call('HSETNX', key, 'created_at', now)
   for field, value in pairs(fields) do call('HSET', key, field, value) end
+  if was.enabled == '0' and fields.enabled == '1' then expect_runs(name) end
   call('HDEL', key, 'renamed_to')
   call('SADD', P .. 'workflows', name)
   local resized = fields.key_rule ~= '' and tonumber(was.max_runs) ~= fields.max_runs

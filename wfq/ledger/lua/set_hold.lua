@@ -1,6 +1,7 @@
 -- Holds one workflow, or with no name the whole fleet. With no record it releases it, at a pace if a
 -- gap is given. Returns 1 if it had been held, and 0 if not. No deployment does either.
 --@use admission
+--@use expectations
 local name, record, gap = ARGV[1], ARGV[2], tonumber(ARGV[3])
 local key = name == '' and P .. 'meta' or P .. 'workflow:' .. name
 local before = call('HGET', key, 'hold')
@@ -25,7 +26,7 @@ local function release(workflow)
   wake(workflow)
 end
 
-call('HDEL', key, 'hold')
+if call('HDEL', key, 'hold') == 1 then expect_runs(name) end
 call('DEL', P .. 'turn:' .. counter)
 local alone = name ~= '' and call('HEXISTS', key, 'scopes') == 0
 for _, each in ipairs(alone and { name } or call('SMEMBERS', P .. 'workflows')) do

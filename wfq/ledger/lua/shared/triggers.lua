@@ -1,4 +1,5 @@
 -- Installing and removing a workflow's triggers.
+--@use expectations
 --@use looks
 --@use queue_news
 
@@ -41,6 +42,7 @@ local function set_triggers(name, triggers)
       local left = call('HMGET', inherited, identity, 'changed_at:' .. identity)
       call('HSET', key, 'cursor', left[1] or now, 'changed_at', left[2] or 0)
       call('ZADD', P .. 'due', now, id)
+      expect_runs(name)
       if string.find(id, ':principal', 1, true) then call('SADD', P .. 'principal-triggers', id) end
     elseif changed and (wake_trigger(id) or now) > now then
       call('HSET', key, 'changed_at', now)

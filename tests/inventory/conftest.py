@@ -1,0 +1,1 @@
+from tests.inventory.desk import alone, desk  # noqa: F401

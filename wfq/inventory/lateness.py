@@ -1,0 +1,123 @@
+"""When a workflow's runs are expected, and when it is late.
+
+It is late once two of its occurrences have passed with no run. For an even schedule that is twice
+its gap, and a weekday or monthly one is not blamed for the days on which it does not fire.
+"""
+
+import json
+from collections.abc import Sequence
+from datetime import date, timedelta
+from functools import lru_cache
+from itertools import pairwise
+from typing import NamedTuple
+
+from wfq.ledger.standings import Standing
+from wfq.model.cron import parse_cron
+from wfq.model.needs import GENERAL
+from wfq.model.times import DAY, HOUR, MINUTE, SECOND
+from wfq.model.triggers import TimeTrigger, ZoneChange
+from wfq.scheduler.timetable import Timetable, upcoming
+
+_CACHED = 16_384
+
+
+class Overdue(NamedTuple):
+    """The instants from which one occurrence, and then two, are past their time."""
+
+    once: int
+    twice: int
+
+
+def overdue(
+    name: str, triggers: Sequence[TimeTrigger], since: int, zones: Sequence[ZoneChange] = ()
+) -> Overdue | None:
+    """None unless it recurs."""
+    timetables = [Timetable(name, each, zones) for each in triggers if each.type != "once"]
+    starts = upcoming(timetables, since, 3)
+    if len(starts) < 3:
+        return None
+    gap = min(later - earlier for earlier, later in pairwise(starts))
+    return Overdue(starts[0], max(starts[1], since + 2 * gap))
+
+
+def overdue_on_fleet(
+    standing: Standing, ended: int, on_time: int, zones: tuple[ZoneChange, ...]
+) -> Overdue | None:
+    """None also while it has a reason not to start a run."""
+    if standing.paused or standing.all_paused or standing.held or standing.live:
+        return None
+    since = max(ended, standing.expected_from, *(change.at for change in zones[-1:]))
+    found = _overdue(standing.name, standing.schedules, since, zones)
+    slack = on_time + _patience(standing.first_steps)
+    return Overdue(found.once + slack, found.twice + slack) if found else None
+
+
+@lru_cache(maxsize=_CACHED)
+def triggers_in(schedules: str) -> tuple[TimeTrigger, ...]:
+    return tuple(TimeTrigger(**each) for each in json.loads(schedules))
+
+
+def expected_gap(triggers: Sequence[TimeTrigger]) -> int | None:
+    """The longest between two runs, by the wall clock."""
+    gaps = [each.minutes * MINUTE for each in triggers if each.minutes]
+    crons: dict[str, list[str]] = {}
+    for each in triggers:
+        if each.cron:
+            crons.setdefault(each.timezone, []).append(each.cron)
+    return min([*gaps, *(_longest_gap(*each) for each in crons.values())], default=None)
+
+
+def span(duration: int) -> str:
+    """Roughly, in words."""
+    units = (("day", DAY), ("hour", HOUR), ("minute", MINUTE), ("second", SECOND))
+    fitting = (unit for unit in units if duration >= 2 * unit[1] or duration == unit[1])
+    name, size = next(fitting, units[-1])
+    count = max(0, duration // size)
+    return f"{count} {name}{'s' * (count != 1)}"
+
+
+def late_sentence(name: str, ended: int, now: int) -> str:
+    last = f"last ran {span(now - ended)} ago" if ended else "has never run"
+    return f"{name} {last}, and has missed at least two of its times."
+
+
+@lru_cache(maxsize=_CACHED)
+def _overdue(
+    name: str, schedules: str, since: int, zones: tuple[ZoneChange, ...]
+) -> Overdue | None:
+    return overdue(name, triggers_in(schedules), since, zones)
+
+
+@lru_cache(maxsize=256)
+def _patience(first_steps: str) -> int:
+    """A run that begins on a laptop may wait for it, and `max_wait` is what judges that."""
+    steps = json.loads(first_steps)
+    return max((s.get("max_wait", 0) for s in steps if s["queue"] != GENERAL), default=0)
+
+
+@lru_cache(maxsize=_CACHED)
+def _longest_gap(*texts: str) -> int:
+    crons = list(map(parse_cron, texts))
+    by_day: dict[int, frozenset[int]] = {}
+    for index, text in enumerate(texts):
+        for day in _days(f"0 0 {' '.join(text.split()[2:])}"):
+            by_day[day] = by_day.get(day, frozenset()) | {index}
+    times = {
+        firing: sorted({time for index in firing for time in crons[index].times})
+        for firing in set(by_day.values())
+    }
+    within = (later - earlier for each in times.values() for earlier, later in pairwise(each))
+    nights = {(b - a, by_day[a], by_day[b]) for a, b in pairwise(sorted(by_day))}
+    between = (days * DAY + times[after][0] - times[before][-1] for days, before, after in nights)
+    return max([*within, *between])
+
+
+@lru_cache(maxsize=1024)
+def _days(text: str) -> list[int]:
+    """Those that fire in a stretch that is long enough to show the pattern, as ordinals."""
+    cron, start = parse_cron(text), date(2001, 1, 1)
+    end = start + timedelta(days=15 if text.split()[2:4] == ["*", "*"] else 400)
+    days = [cron.first_day_from(start)]
+    while len(days) < 2 or days[-1] < end:
+        days.append(cron.first_day_from(days[-1] + timedelta(days=1)))
+    return [day.toordinal() for day in days]
