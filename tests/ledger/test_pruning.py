@@ -11,6 +11,7 @@ from wfq.definition.bundling import build_bundle
 from wfq.definition.validate import validate
 from wfq.ledger import admission, deployments, lines, renames
 from wfq.ledger.bundles import Bundles
+from wfq.model.request_ids import new_run_id
 from wfq.model.runs import Origin
 from wfq.model.times import DAY
 
@@ -196,7 +197,9 @@ def stored(fleet, name, script="echo {}", **fields):
 
 def start(fleet, bundle, key):
     origin = Origin(bundle.plan.name, bundle.hash, key)
-    return fleet.client.get_run(admission.admit(fleet.store, origin, {}, pinned=bundle.plan).run_id)
+    call = admission.Call(new_run_id(), origin, {}, {})
+    [answer] = admission.admit_calls(fleet.store, [call], bundle.plan)
+    return fleet.client.get_run(answer.run_id)
 
 
 def kept_after(fleet, keeper, milliseconds):

@@ -5,9 +5,8 @@ import threading
 from http.server import BaseHTTPRequestHandler, ThreadingHTTPServer
 
 from tests.waiting import wait_until
-from wfq.ledger import deployments, notices
+from wfq.ledger import deployments
 from wfq.model.config import Alerts, Config, Periods
-from wfq.model.effects import Alert
 from wfq.monitor import sending
 from wfq.monitor.alerter import Alerter
 
@@ -83,4 +82,6 @@ def work_until(condition, *alerters):
 
 
 def sound(fleet, message="It broke", severity="normal", workflow="w", kind="run_failed"):
-    notices.raise_alert(fleet.store, Alert(kind, message, severity, workflow, workflow and "r-1"))
+    about = ("workflow", workflow or "", "run_id", "r-1" if workflow else "")
+    said = ("kind", kind, "severity", severity, "message", message, *about)
+    fleet.store.call("XADD", fleet.store.key("alerts"), "*", *said)

@@ -6,8 +6,8 @@ import socket
 import pytest
 
 from tests.monitor.hooks import TOKEN
-from wfq.model.config import SEVERITIES
 from wfq.model.plan import SCORER
+from wfq.model.severities import SEVERITIES
 from wfq.model.times import HOUR, MINUTE, SECOND
 from wfq.monitor import sending
 from wfq.monitor.digest import Digest

@@ -19,7 +19,7 @@ from wfq.model.effects import Alert, Cancel, Change, ClearTimer, Dispatch, Finis
 from wfq.model.events import Admitted, AttemptEnded, Event, StopRequested, TimerFired
 from wfq.model.history import entry_of
 from wfq.model.instances import step_of
-from wfq.model.outcome import Outcome
+from wfq.model.outcome import Outcome, details_of
 from wfq.model.runs import DEADLINE, Origin, RunState
 from wfq.model.stored_runs import LateReport, StoredRun
 from wfq.model.values import dump
@@ -105,7 +105,7 @@ class World:
     def report(self, attempt, outcome):
         attempt.report = outcome
         told = {name: getattr(outcome, name) for name in ("output", "error", "stderr")}
-        self.end(attempt, outcome.status, **told, **outcome.details)
+        self.end(attempt, outcome.status, **told, **details_of(outcome))
 
     def live(self):
         return [run for run in self.runs.values() if not run.lines]

@@ -8,9 +8,10 @@ from wfq.cli.output import Reply, table
 from wfq.ledger import alerters, receipts
 from wfq.ledger.receipts import DestinationRow, Receipt
 from wfq.ledger.store import Store
-from wfq.model.config import Alerts, reaches
+from wfq.model.config import Alerts
 from wfq.model.errors import WfqError
 from wfq.model.settings import Settings
+from wfq.model.severities import reaches
 
 _EXAMPLE = """\
   [alerts]

@@ -17,7 +17,8 @@ from wfq.definition.phrases import suggest
 from wfq.definition.validate import validate_home
 from wfq.ledger import waits
 from wfq.ledger.bundles import Bundles
-from wfq.local.in_process import emit_in_process, valid_draft
+from wfq.local.drafts import valid_draft
+from wfq.local.in_process import emit_in_process
 from wfq.model.emissions import Emission, Target, key_or_id
 from wfq.model.errors import Refused
 from wfq.model.runs import Origin

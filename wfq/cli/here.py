@@ -13,8 +13,9 @@ from wfq.definition.format.steps import WaitStep
 from wfq.definition.phrases import listed
 from wfq.definition.validate import Verdict
 from wfq.local import fleet_mark, home_state
+from wfq.local.drafts import valid_draft
 from wfq.local.elsewhere import stop_request
-from wfq.local.in_process import start_in_process, valid_draft
+from wfq.local.in_process import start_in_process
 from wfq.local.local_run import look_for_events, stop_those
 from wfq.model.config import Config
 from wfq.model.errors import Refused, WfqError

@@ -9,7 +9,7 @@ from wfq.client.starting import refusal_of
 from wfq.engine.continuation import Continuation
 from wfq.engine.decisions import Decisions
 from wfq.engine.resuming import Records, resume
-from wfq.ledger import budgets, continuations, deployments, lines, runs
+from wfq.ledger import continuations, deployments, lines, runs
 from wfq.ledger.bundles import Bundles
 from wfq.ledger.store import Store
 from wfq.model.effects import LedgerLine
@@ -125,7 +125,7 @@ def _is_a_child(store: Store, line: LedgerLine) -> Refused:
     if "parent_step" not in line:
         cause = f"{start} of run {parent[:8]} that no step waits for, and is not continued."
         return Refused("not-runnable", cause)
-    below = [origin for origin in budgets.lineage(store, line["run_id"]) if origin.parent_step]
+    below = [origin for origin in runs.lineage(store, line["run_id"]) if origin.parent_step]
     if not below:
         mend = f"`wfq inspect {parent[:8]}` shows that run."
         return Refused(

@@ -7,8 +7,9 @@ from typing import Any, get_args
 
 from wfq.definition.destinations import read_destinations, read_heartbeat
 from wfq.definition.phrases import choose, listed, quoted
-from wfq.model.config import GATED_EFFECTS, SEVERITIES
+from wfq.model.config import GATED_EFFECTS
 from wfq.model.schedules import Missed
+from wfq.model.severities import SEVERITIES
 from wfq.model.times import DAY, SECOND, format_duration, parse_duration
 
 _LONGEST = 36_500 * DAY

@@ -9,8 +9,8 @@ from wfq.definition.upstreams import results_read
 from wfq.model.beginnings import first_needs
 from wfq.model.config import GATED_EFFECTS
 from wfq.model.kinds.workflow import Child
-from wfq.model.plan import DataClass, Plan, Severity, Step
-from wfq.model.severities import higher
+from wfq.model.plan import DataClass, Plan, Step
+from wfq.model.severities import Severity, higher
 
 
 @dataclass(frozen=True)

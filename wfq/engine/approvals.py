@@ -7,7 +7,7 @@ approval is reused it is too late to ask. So this is settled beforehand, and err
 
 from collections.abc import Collection, Iterable, Mapping
 
-from wfq.engine.legacy import is_past, last_iterations
+from wfq.engine.remains import is_past, last_iterations
 from wfq.engine.revisions import is_rewired
 from wfq.model.instances import UNDO, step_of, whole_of
 from wfq.model.plan import Plan

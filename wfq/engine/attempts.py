@@ -25,11 +25,7 @@ LONGEST_DEFERRAL = DAY
 
 
 def settle(turn: Turn, event: AttemptEnded) -> None:
-    instance = event.instance
-    known = turn.peek(instance)
-    if known is None or known.status != "dispatched" or known.attempts != event.number:
-        return
-    state = turn.edit(instance)
+    state = turn.edit(instance := event.instance)
     step = turn.plan.steps[state.step]
     if event.fate in ("withdrawn", "expired"):
         state.attempts -= 1

@@ -27,10 +27,8 @@ def name_new(turn: Turn) -> None:
 
 def settle(turn: Turn, event: AttemptEnded) -> None:
     """In place of `attempts.settle`, for a workflow step and for any step of a child."""
-    known = turn.peek(event.instance)
-    if known is None or known.status != "dispatched" or known.attempts != event.number:
-        return
-    state, step = turn.edit(event.instance), turn.plan.steps[known.step]
+    state = turn.edit(event.instance)
+    step = turn.plan.steps[state.step]
     state.child_run = event.child_run
     if event.child_end:
         _settle_unfinished(turn, event, event.child_end)

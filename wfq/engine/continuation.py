@@ -3,7 +3,7 @@
 from collections.abc import Collection
 from dataclasses import dataclass, field, replace
 
-from wfq.engine import doubts, legacy, narrowing, rules
+from wfq.engine import doubts, narrowing, remains, rules
 from wfq.engine.decisions import Decisions
 from wfq.engine.doubts import Undecided
 from wfq.engine.takeover import Takeover, take_over
@@ -38,7 +38,7 @@ def continuation_of(
 ) -> Continuation:
     """`workflow` is its name today, and `bundle` holds the plan. Raises Refused."""
     old_plan = old_plan or plan
-    decisions.check_against(plan, [*legacy.legacy_of(old)[1], *legacy.reversals(old)[1]])
+    decisions.check_against(plan, [*remains.outputs_of(old)[1], *remains.reversals(old)[1]])
     found = take_over(old, old_plan, plan, revised, exact := narrowing.exact_part(decisions, plan))
     origin, value = _origin(old.state, workflow, bundle), _input(old.state, plan)
     start = _first_turn(plan, origin, value, found)
@@ -80,7 +80,9 @@ def _first_turn(plan: Plan, origin: Origin, value: Json, found: Takeover) -> dic
     unbounded = replace(plan, steps=steps, concurrency=len(steps))
     start = rules.advance(unbounded, run, Admitted(""), 0).steps
     for name, each in found.carried.items():
-        if plan.is_binding(plan.steps[step_of(name)]) and legacy.was_refused(start.get(name), each):
+        if plan.is_binding(plan.steps[step_of(name)]) and remains.was_refused(
+            start.get(name), each
+        ):
             found.undecided[name] = doubts.INPUT_CHANGED
     return start
 

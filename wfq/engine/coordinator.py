@@ -6,18 +6,18 @@ is the one that this coordinator made, and is dropped at any doubt.
 
 import logging
 import time
-import traceback
 from dataclasses import replace
 from functools import partial
 
 from wfq.engine import rules
 from wfq.engine.cache import RunCache
 from wfq.engine.child_grants import hold_to_grant
+from wfq.engine.faults import explain
 from wfq.engine.following import follow
 from wfq.engine.offspring import child_of
 from wfq.engine.resuming import Records
 from wfq.ledger import attempts, copies, members, occurrences, partitions, slot_keys, windows
-from wfq.ledger.bundles import Bundles, DamagedBundle
+from wfq.ledger.bundles import Bundles
 from wfq.ledger.commits import Commit
 from wfq.ledger.members import Member
 from wfq.ledger.occurrences import Lease
@@ -73,7 +73,7 @@ class Coordinator:
         self._adopt(positions)
         self._fire_timers()
         windows.renew(self._store, self._now())
-        follow(self._store, self._bundles, self.held, _explain)
+        follow(self._store, self._bundles, self.held)
         attempts.resend_hints(self._store)
         slot_keys.rekey(self._store, self.held)
         self._start_occurrences()
@@ -97,7 +97,7 @@ class Coordinator:
                 is_last = batch is batches[-1] and not (link_waits or occurrence_waits)
                 self._commit(batch, then_read=wait and is_last)
         if link_waits:
-            follow(self._store, self._bundles, self.held, _explain)
+            follow(self._store, self._bundles, self.held)
         if occurrence_waits:
             self._next_timer = 0  # The same event tells of a timer due before the next tick.
             self._start_occurrences()
@@ -153,7 +153,7 @@ class Coordinator:
         except FleetUnavailable:
             raise
         except Exception as error:
-            change = rules.break_off(plan, run, _explain(error, f"Run {run.id}"), now)
+            change = rules.break_off(plan, run, explain(error, f"Run {run.id}"), now)
             self._take(change, run, event, now, commit)
 
     def _take(self, change: Change, run: RunState, event: Event, now: int, commit: Commit) -> None:
@@ -188,7 +188,7 @@ class Coordinator:
         except FleetUnavailable:
             raise
         except Exception as error:
-            _explain(error, f"{lease.origin.workflow} at {lease.origin.occurrence_key}")
+            explain(error, f"{lease.origin.workflow} at {lease.origin.occurrence_key}")
             occurrences.shelve(self._store, self.member, lease)
             return None
         return replace(lease, slot_key=key_of(plan, lease.input))
@@ -217,13 +217,3 @@ class Coordinator:
 
     def _now(self) -> int:
         return time.monotonic_ns() // 1_000_000 + self._skew
-
-
-def _explain(error: Exception, subject: str) -> str:
-    """Log a fault and give its cause, without the exception's message, which may quote a value."""
-    if isinstance(error, DamagedBundle):
-        log.error("%s cannot go on: %s.", subject, error)
-        return str(error)
-    frames = "".join(traceback.format_tb(error.__traceback__))
-    log.error("%s cannot go on: %s\n%s", subject, type(error).__name__, frames)
-    return f"the engine raised {type(error).__name__}; the coordinator's log shows where"

@@ -5,11 +5,10 @@ from wfq.engine.scope import Scope
 from wfq.engine.step_lines import step_lines
 from wfq.engine.turn import Turn
 from wfq.model import values
-from wfq.model.effects import LEDGER_SCHEMA, ClearTimer, Finish, LedgerLine
-from wfq.model.openings import opening
+from wfq.model.effects import ClearTimer, Finish, LedgerLine
+from wfq.model.openings import closed, opening
 from wfq.model.references import MissingPath
 from wfq.model.runs import DEADLINE
-from wfq.model.times import format_instant
 from wfq.model.values import Json
 
 
@@ -80,18 +79,13 @@ def _last_outputs(turn: Turn) -> Json:
 
 def _ledger_line(turn: Turn) -> LedgerLine:
     plan, progress, origin = turn.plan, turn.progress, turn.run.origin
-    steps, started_at = step_lines(plan, turn.instances()), progress.started_at or turn.now
-    line: LedgerLine = {
-        "schema": LEDGER_SCHEMA,
-        **opening(plan, turn.run.id, origin, started_at),  # type: ignore[typeddict-item]
-        "finished_at": format_instant(turn.now),
-        "status": progress.status,
-        "error": progress.error,
-        "steps": steps,
-        "output_digest": values.digest(progress.output) if progress.status == "succeeded" else None,
-    }
-    if plan.gives_score and progress.status == "succeeded":
-        line["score"] = progress.output["score"]
+    opened = opening(plan, turn.run.id, origin, progress.started_at or turn.now)
+    line = closed(opened, progress.status, progress.error, turn.now)
+    steps = line["steps"] = step_lines(plan, turn.instances())
+    if progress.status == "succeeded":
+        line["output_digest"] = values.digest(progress.output)
+        if plan.gives_score:
+            line["score"] = progress.output["score"]
     if progress.undoing:
         failed = progress.last_done or any(s.get("undo") == "failed" for s in steps.values())
         line["undo"] = "failed" if failed else "succeeded"

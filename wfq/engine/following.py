@@ -1,7 +1,8 @@
 """Starting the runs that `after` triggers ask for, from what upstream runs left as they ended."""
 
-from collections.abc import Callable, Collection
+from collections.abc import Collection
 
+from wfq.engine.faults import explain
 from wfq.ledger import admission, links
 from wfq.ledger.bundles import Bundles
 from wfq.ledger.deployments import partition_of
@@ -21,23 +22,21 @@ from wfq.model.values import Json
 LONGEST_CHAIN = 100
 _MOST_IN_A_PASS = 128  # for each follower
 
-Explain = Callable[[Exception, str], str]
-
 
 class _Unfit(Exception):
     """The link can start no run. It has the cause, which quotes no value, and the mend."""
 
 
-def follow(store: Store, bundles: Bundles, partitions: Collection[int], explain: Explain) -> None:
+def follow(store: Store, bundles: Bundles, partitions: Collection[int]) -> None:
     """Settle the links that are owed to these partitions' workflows, oldest first."""
     for follower in links.followers(store):
         for _ in range(_MOST_IN_A_PASS if partition_of(follower) in partitions else 0):
             link = links.oldest(store, follower)
-            if not (link and links.settle(store, link, *_request(bundles, link, explain))):
+            if not (link and links.settle(store, link, *_request(bundles, link))):
                 break
 
 
-def _request(bundles: Bundles, link: Link, explain: Explain) -> tuple[Fate, list[Argument]]:
+def _request(bundles: Bundles, link: Link) -> tuple[Fate, list[Argument]]:
     plan, origin = Plan(link.workflow, {}), _origin(link, "unknown", 1)
     try:
         upstream, end = link.upstream, link.end()

@@ -35,11 +35,8 @@ def advance(plan: Plan, run: RunState, event: Event, now: int) -> Change:
             graph.halt(turn, cut=True)
         case TimerFired():
             _fire(turn, event.timer)
-        case AttemptEnded() if run.origin.parent_step or _is_call(plan, run, event):
-            children.settle(turn, event)
         case AttemptEnded():
-            attempts.settle(turn, event)
-
+            _settle(turn, event)
     _follow_through(turn)
     if progress.open == 0 and (progress.started_at is not None or progress.halted):
         ending.conclude(turn)
@@ -80,9 +77,14 @@ def _adopt(turn: Turn) -> None:
             turn.edit(instance).placed = state.status != "ready"
 
 
-def _is_call(plan: Plan, run: RunState, event: AttemptEnded) -> bool:
-    state = run.steps.get(event.instance)
-    return state is not None and plan.steps[state.step].work.kind == "workflow"
+def _settle(turn: Turn, event: AttemptEnded) -> None:
+    state = turn.peek(event.instance)
+    if state is None or state.status != "dispatched" or state.attempts != event.number:
+        return
+    if turn.run.origin.parent_step or turn.plan.steps[state.step].work.kind == "workflow":
+        children.settle(turn, event)
+    else:
+        attempts.settle(turn, event)
 
 
 def _start(turn: Turn) -> None:

@@ -12,7 +12,7 @@ from collections import Counter
 from collections.abc import Collection, Set
 from dataclasses import dataclass
 
-from wfq.engine import affinity, approvals, doubts, legacy
+from wfq.engine import affinity, approvals, doubts, remains
 from wfq.engine.decisions import Decisions, misfit_of
 from wfq.engine.doubts import Doubt
 from wfq.engine.revisions import Revised
@@ -42,8 +42,8 @@ def take_over(
     old: StoredRun, old_plan: Plan, plan: Plan, revised: Collection[str], decisions: Decisions
 ) -> Takeover:
     run, carried = old.state, {}
-    known, unknown = legacy.legacy_of(old)
-    undone, maybe_undone = legacy.reversals(old)
+    known, unknown = remains.outputs_of(old)
+    undone, maybe_undone = remains.reversals(old)
     undone += (name for name in maybe_undone if name in decisions.rerun)
     # An output that missed its schema counts only where a gated effect came with it.
     spoilt = (name for name, state in run.steps.items() if state.refused_output is not None)
@@ -52,14 +52,14 @@ def take_over(
     assumed = decisions.assumed(plan, known, run.id)
     undecided = {n: doubts.UNKNOWN._replace(key=run.steps[n].idempotency_key) for n in unknown}
     undecided |= dict.fromkeys(maybe_undone, doubts.UNDO_UNKNOWN)
-    undecided |= dict.fromkeys(legacy.stand_ins(old_plan, plan, known), doubts.STAND_IN)
+    undecided |= dict.fromkeys(remains.stand_ins(old_plan, plan, known), doubts.STAND_IN)
     for name in [*undecided, *known]:
         step = plan.steps.get(step_of(name))
         reshaped = _is_reshaped(old_plan, plan, step_of(name))
         if step and reshaped and (undecided.pop(name, None) or plan.is_binding(step)):
             undecided[step.id] = doubts.RESHAPED
 
-    known |= legacy.failures_acted_on(old_plan, run, known)
+    known |= remains.failures_acted_on(old_plan, run, known)
     for name, each in known.items():
         step = plan.step_at(name)
         if step is None or name in decisions.rerun or _is_reshaped(old_plan, plan, step.id):
@@ -72,7 +72,7 @@ def take_over(
                 undecided[name] = doubts.REVISED if step.id in revised else doubts.MISFIT
         else:
             carried[name] = each
-            if plan.is_binding(step) and legacy.was_refused(run.steps.get(name), each):
+            if plan.is_binding(step) and remains.was_refused(run.steps.get(name), each):
                 undecided[name] = doubts.INPUT_CHANGED
     for name in affinity.left_behind(plan, run, carried.keys() | assumed.keys()):
         step = plan.steps[step_of(name)]

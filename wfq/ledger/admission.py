@@ -10,13 +10,12 @@ from wfq.ledger import lines, records
 from wfq.ledger.deployments import limits
 from wfq.ledger.store import Argument, Store
 from wfq.model import request_ids, values
-from wfq.model.effects import LEDGER_SCHEMA, LedgerLine
 from wfq.model.errors import MAX_ERROR
-from wfq.model.openings import opening
+from wfq.model.openings import closed, opening
 from wfq.model.plan import Plan
 from wfq.model.runs import Origin
 from wfq.model.slot_keys import key_of
-from wfq.model.times import format_instant, local_now
+from wfq.model.times import local_now
 from wfq.model.values import Json
 
 Verdict = Literal[
@@ -48,11 +47,9 @@ class Call:
     slot_key: str = ""
 
 
-def admit(
-    store: Store, origin: Origin, value: Json, *, pinned: Plan | None = None, slot_key: str = ""
-) -> Admission:
+def admit(store: Store, origin: Origin, value: Json, *, slot_key: str = "") -> Admission:
     call = Call(str(uuid.uuid4()), origin, value, value, slot_key=slot_key)
-    return next(admit_calls(store, [call], pinned))
+    return next(admit_calls(store, [call]))
 
 
 def admit_calls(
@@ -108,15 +105,7 @@ def droppable(
     """A request that brings the ledger line and the alert for its being dropped."""
     run_id, now = request_ids.new_run_id(), local_now()
     cause = f"The run was dropped: {why}"[:MAX_ERROR]
-    line: LedgerLine = {
-        "schema": LEDGER_SCHEMA,
-        **opening(plan, run_id, origin, now),  # type: ignore[typeddict-item]
-        "finished_at": format_instant(now),
-        "status": "dropped",
-        "error": cause,
-        "steps": {},
-        "output_digest": None,
-    }
+    line = closed(opening(plan, run_id, origin, now), "dropped", cause, now)
     if_dropped = {
         "line": values.dump(line).decode(),
         "severity": plan.alert,

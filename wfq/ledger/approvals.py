@@ -15,7 +15,7 @@ from wfq.ledger.store import Argument, Store
 from wfq.model import request_ids
 from wfq.model.effects import Dispatch
 from wfq.model.kinds.human import Decision
-from wfq.model.outcome import Outcome
+from wfq.model.outcome import Outcome, details_of
 from wfq.model.runs import AttemptId, Origin, RunState
 from wfq.model.values import dump
 
@@ -114,7 +114,7 @@ def decide(store: Store, attempt: AttemptId, outcome: Outcome, at: int, alias: s
     }
     verdict: bytes = store.run(
         *("decide_attempt", str(attempt), request_ids.receipt(), outcome.output, outcome.stderr),
-        *map(dump, (outcome.details, outcome.decision, entry)),
+        *map(dump, (details_of(outcome), outcome.decision, entry)),
         alias,
     )
     return verdict.decode()

@@ -9,8 +9,8 @@ import re
 from collections.abc import Collection
 from pathlib import Path
 
-from wfq.ledger import continuations, lines, records
-from wfq.ledger.store import Store
+from wfq.ledger import continuations, lines, runs
+from wfq.ledger.store import Store, time_of
 
 _PAGE = 500
 
@@ -33,14 +33,10 @@ def section_of(store: Store, folder: Path | None) -> str:
 
 
 def owner_of(store: Store, run_id: str) -> str:
-    stored = store.call("HGET", store.key("run", run_id), "origin")
-    if not stored:
+    if (origin := runs.origin_of(store, run_id)) is None:
         return run_id
-    origin = records.decode_origin(stored)
-    if origin.root_run and (
-        root := store.call("HGET", store.key("run", origin.root_run), "origin")
-    ):
-        return records.decode_origin(root).first_run or origin.root_run
+    if origin.root_run and (root := runs.origin_of(store, origin.root_run)):
+        return root.first_run or origin.root_run
     return origin.first_run or run_id
 
 
@@ -60,7 +56,7 @@ def needs(store: Store, owners: Collection[str], ended_since: int) -> dict[str, 
             elif heir:
                 waiting.append((owner, heir))
             elif end:
-                found[owner] = int(end.partition(b"-")[0]) > ended_since
+                found[owner] = time_of(end) > ended_since
     return found
 
 

@@ -15,7 +15,7 @@ from wfq.ledger import limits
 from wfq.ledger.members import Member
 from wfq.ledger.store import Argument, Reply, Send, Store
 from wfq.model.errors import FleetUnavailable
-from wfq.model.outcome import Outcome
+from wfq.model.outcome import Outcome, details_of
 from wfq.model.runs import AttemptId
 from wfq.model.values import read
 
@@ -86,7 +86,7 @@ def report(store: Store, attempt: str, token: str, outcome: Outcome) -> str:
 def report_terms(attempt: str, token: str, outcome: Outcome) -> tuple[Argument, ...]:
     fate = "lost" if outcome.status == "dropped" else outcome.status
     error, stderr = outcome.error.encode(errors="replace"), outcome.stderr.encode(errors="replace")
-    details = json.dumps(said) if (said := outcome.details) else "{}"
+    details = json.dumps(said) if (said := details_of(outcome)) else "{}"
     return attempt, token, fate, outcome.output, error, stderr, details
 
 
@@ -113,7 +113,7 @@ def standings(store: Store, attempts: Sequence[AttemptId]) -> dict[str, Standing
 
 def queue_depths(store: Store) -> dict[str, int]:
     """How many attempts wait for a worker in each queue."""
-    queues = sorted(queue.decode() for queue in store.call("SMEMBERS", store.key("queues")))
+    queues = store.names("queues")
     hinted = store.call_each(("ZCARD", store.key("unclaimed", queue)) for queue in queues)
     crowded = store.call_each(("HGET", store.key("hints", queue), "crowded") for queue in queues)
     unserved = limits.awaiting_workers(store)

@@ -3,16 +3,14 @@
 from collections.abc import Sequence
 
 from wfq.ledger import deployments, slot_keys
-from wfq.ledger.store import Store, text_fields
+from wfq.ledger.store import Store, pages, text_fields
 
 _PAGE = 500
 
 
 def unused_keys(store: Store, workflow: str, keys: Sequence[str]) -> set[str]:
-    pages = (keys[first : first + _PAGE] for first in range(0, len(keys), _PAGE))
-    return {
-        key.decode() for page in pages for key in store.run("read_unused_keys", workflow, *page)
-    }
+    found = (store.run("read_unused_keys", workflow, *page) for page in pages(keys, _PAGE))
+    return {key.decode() for page in found for key in page}
 
 
 def key_horizon(store: Store) -> tuple[int, int]:

@@ -1,12 +1,11 @@
 """What waits in the fleet, and for how long by Redis's clock. Times are in milliseconds."""
 
-import json
 from dataclasses import dataclass
 from itertools import islice
 
 from wfq.ledger import limits, lines, notices
 from wfq.ledger.deployments import PARTITIONS
-from wfq.ledger.store import Store, fields_of
+from wfq.ledger.store import Store
 from wfq.model.effects import LedgerLine
 from wfq.model.runs import AttemptId
 from wfq.model.times import SECOND
@@ -70,7 +69,5 @@ def alerted_lines(store: Store, since: int) -> tuple[list[LedgerLine], bool]:
     troubles = (a for a in islice(newest, _MOST_READ) if a["kind"] != "approval_needed")
     alerts = list(islice(troubles, MOST_ALERTS))
     run_ids = list(dict.fromkeys(a["run_id"] for a in alerts if a["run_id"]))
-    entries = filter(None, lines.entries_of(store, run_ids)) if run_ids else ()
-    found = store.call_each(("XRANGE", store.key("ledger"), entry, entry) for entry in entries)
-    ended = [json.loads(fields_of(fields)["line"]) for [(_, fields)] in filter(None, found)]
+    ended = list(lines.lines_of(store, run_ids)) if run_ids else []
     return ended, next(newest, None) is None

@@ -5,11 +5,9 @@ from collections.abc import Sequence
 from datetime import UTC, datetime
 from typing import NamedTuple
 
-from wfq.ledger import records
 from wfq.ledger.lines import scopes_of
 from wfq.ledger.store import Store
 from wfq.model.plan import Plan
-from wfq.model.runs import Origin
 
 _UNITS = 10**9  # in a dollar. Whole numbers add up exactly.
 _MOST_UNITS = 2**53
@@ -33,15 +31,6 @@ def charge(store: Store, payers: Sequence[Plan], cost_usd: float, token: str) ->
     terms = (t for plan in payers for t in (plan.name, stored(plan.budget_usd_month), plan.alert))
     over = store.run("charge_budgets", token, stored(cost_usd), month_end(store.now()), *terms)
     return Exhausted(over[0].decode(), int(over[1]) / _UNITS) if over else None
-
-
-def lineage(store: Store, run_id: str | None) -> list[Origin]:
-    """The origins of a run and of its ancestors, as far as Redis still has them."""
-    found: list[Origin] = []
-    while run_id and (origin := store.call("HGET", store.key("run", run_id), "origin")):
-        found.append(records.decode_origin(origin))
-        run_id = found[-1].parent_run
-    return found
 
 
 def standing(store: Store, workflow: str) -> tuple[float, float | None]:

@@ -21,7 +21,7 @@ from wfq.model.events import Event
 from wfq.model.history import entry_of
 from wfq.model.instances import Instance
 from wfq.model.needs import pinned
-from wfq.model.outcome import Outcome
+from wfq.model.outcome import Outcome, details_of
 from wfq.model.runs import AttemptId, RunState
 from wfq.model.values import dump, fingerprint
 
@@ -165,7 +165,7 @@ def _starting(child: RunState, waiter: str, most: int | str = "") -> list[_Opera
 
 def _answer(child: RunState, outcome: Outcome) -> _Operation:
     texts = (text.encode(errors="replace") for text in (outcome.error, outcome.stderr))
-    return "answer", child.id, outcome.status, outcome.output, *texts, dump(outcome.details)
+    return "answer", child.id, outcome.status, outcome.output, *texts, dump(details_of(outcome))
 
 
 def _retention(finish: Finish) -> str | int:

@@ -2,7 +2,7 @@
 
 from collections.abc import Sequence
 
-from wfq.ledger import admission, deployments, lines, records
+from wfq.ledger import admission, deployments, lines, records, versions
 from wfq.ledger.store import Argument, Store
 from wfq.model.errors import Refused
 from wfq.model.runs import RunState
@@ -36,8 +36,7 @@ def were_split(store: Store, run_ids: Sequence[str]) -> list[bool]:
 
 def name_today(store: Store, run_id: str, workflow: str) -> str:
     """Of an ended run's workflow. After a rename, another may have taken the name that it had."""
-    while successor := store.call("HGET", store.key("workflow", workflow), "renamed_to"):
-        workflow = successor.decode()
+    workflow = versions.last_name_of(store, workflow)
     scope = lines.scope_of(store, run_id)
     if scope is None or scope in lines.scopes_of(store, workflow):
         return workflow

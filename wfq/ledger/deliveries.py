@@ -8,7 +8,7 @@ from collections.abc import Iterator, Mapping
 from dataclasses import dataclass
 
 from wfq.ledger.store import Store, text_fields, time_of
-from wfq.model.config import reaches
+from wfq.model.severities import reaches
 
 _PAGE = 500
 

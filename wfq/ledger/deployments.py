@@ -96,7 +96,7 @@ def decode_config(text: bytes | None) -> Config:
 
 def known_workflows(store: Store) -> list[str]:
     """Every workflow that may have runs, deployed or not."""
-    return sorted(name.decode() for name in store.call("SMEMBERS", store.key("workflows")))
+    return store.names("workflows")
 
 
 def deployed_bundle(store: Store, workflow: str) -> str | None:
@@ -106,8 +106,7 @@ def deployed_bundle(store: Store, workflow: str) -> str | None:
 
 def listeners(store: Store, source: Source, name: str) -> list[str]:
     """The deployed workflows with a trigger for this event, upstream workflow or queue."""
-    found = store.call("SMEMBERS", store.key("listeners", source, name))
-    return sorted(workflow.decode() for workflow in found)
+    return store.names("listeners", source, name)
 
 
 def heard_events(store: Store) -> set[str]:
@@ -142,7 +141,7 @@ def pauses(store: Store) -> tuple[bool, list[str]]:
         ("HMGET", store.key("workflow", n), "enabled", "paused") for n in names
     )
     paused = [n for n, (on, flag) in zip(names, states, strict=True) if on == b"0" or flag]
-    return bool(store.call("HEXISTS", store.key("meta"), "paused")), paused
+    return schedules.is_fleet_paused(store), paused
 
 
 def setting(store: Store, name: str) -> int:

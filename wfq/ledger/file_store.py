@@ -3,16 +3,18 @@
 import os
 from collections.abc import Callable, Iterator, Mapping
 from contextlib import contextmanager, suppress
+from dataclasses import asdict
 from pathlib import Path
-from typing import Any, BinaryIO
+from typing import Any, BinaryIO, cast
 
 from wfq.ledger import claims, line_file
 from wfq.ledger.claims import Claim, claims_beside
 from wfq.ledger.line_file import LineFile
 from wfq.ledger.parked_file import ParkedFile
 from wfq.ledger.renames import current_name, path_beside, read_renames
-from wfq.model.effects import LEDGER_SCHEMA, LedgerLine
+from wfq.model.effects import LedgerLine
 from wfq.model.errors import WfqError
+from wfq.model.openings import Opening, closed
 from wfq.model.times import format_instant, local_now, parse_instant
 from wfq.model.values import dump
 
@@ -120,23 +122,9 @@ def _began(line: LedgerLine) -> int:
 
 
 def _abandoned(claim: Claim) -> LedgerLine:
-    line: LedgerLine = {
-        "schema": LEDGER_SCHEMA,
-        "run_id": claim.run_id,
-        "workflow": claim.workflow,
-        "definition_path": claim.definition_path,
-        "definition_hash": claim.definition_hash,
-        "trigger": claim.trigger,
-        "occurrence_key": claim.occurrence_key,
-        "data_class": claim.data_class,
-        "runs_on": claim.runs_on,
-        "started_at": format_instant(claim.at),
-        "finished_at": format_instant(local_now()),
-        "status": "abandoned",
-        "error": _ABANDONED,
-        "steps": {},
-        "output_digest": None,
-    }
+    known = asdict(claim) | {"started_at": format_instant(claim.at)}
+    opening = cast(Opening, {name: known[name] for name in Opening.__annotations__})
+    line = closed(opening, "abandoned", _ABANDONED, local_now())
     if claim.parent_run_id and claim.parent_step:
         line["parent_run_id"], line["parent_step"] = claim.parent_run_id, claim.parent_step
     return line

@@ -4,19 +4,18 @@ import json
 from collections.abc import Sequence
 
 from wfq.ledger import lines, records, runs
-from wfq.ledger.store import Command, Store
+from wfq.ledger.store import Command, Store, pages
 from wfq.model.history import Entry
 from wfq.model.runs import RunState
 
 ENDED = -1
 
-_AT_ONCE = 500
+_PAGE = 500
 
 
 def marks(store: Store, run_ids: Sequence[str]) -> dict[str, int]:
     """The length of each run's history, or ENDED."""
-    groups = (run_ids[start : start + _AT_ONCE] for start in range(0, len(run_ids), _AT_ONCE))
-    found = (mark for group in groups for mark in store.run("read_marks", *group))
+    found = (mark for page in pages(run_ids, _PAGE) for mark in store.run("read_marks", *page))
     return dict(zip(run_ids, found, strict=True))
 
 
@@ -38,8 +37,8 @@ def recorded(store: Store, run_id: str) -> tuple[RunState, list[Entry]] | None:
 
 def workflow_of(store: Store, run_id: str) -> str:
     """The name that the run was started under. Raises UnknownRun."""
-    if origin := store.call("HGET", store.key("run", run_id), "origin"):
-        return records.decode_origin(origin).workflow
+    if origin := runs.origin_of(store, run_id):
+        return origin.workflow
     if line := lines.line_of(store, run_id):
         return line["workflow"]
     raise runs.gone(store, run_id)

@@ -5,7 +5,7 @@ from collections.abc import Sequence
 from dataclasses import dataclass
 
 from wfq.ledger import windows
-from wfq.ledger.store import Reply, Store
+from wfq.ledger.store import Reply, Store, pages
 from wfq.model.holds import Hold
 from wfq.model.times import format_instant
 from wfq.model.windows import Window
@@ -52,8 +52,7 @@ def renamed_to(store: Store, workflow: str) -> str | None:
 
 
 def standings(store: Store, workflows: Sequence[str]) -> dict[str, Standing]:
-    pages = (workflows[start : start + _PAGE] for start in range(0, len(workflows), _PAGE))
-    found = [each for page in pages for each in store.run("read_holds", *page)]
+    found = [each for page in pages(workflows, _PAGE) for each in store.run("read_holds", *page)]
     rules = windows.deployed(store) if any(holds for holds, *_ in found) else {}
     return {
         name: Standing(tuple(_hold(h, rules) for h in holds), in_line, delayed, gap / 1e6 or None)

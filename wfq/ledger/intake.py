@@ -52,7 +52,7 @@ def await_entry(store: Store, seconds: float) -> None:
 
 
 def waiting_lists(store: Store) -> list[str]:
-    return [f"{_WAITING}:{name}" for name in _waited_for(store)]
+    return [f"{_WAITING}:{name}" for name in store.names(_WAITING)]
 
 
 def admit(store: Store, entry: Entry, call: Call) -> str:
@@ -93,13 +93,6 @@ def drop(store: Store, workflow: str) -> int:
     return int(store.call_each([("XLEN", key), ("UNLINK", key)])[0])
 
 
-def successor_of(store: Store, workflow: str) -> str:
-    """The name that it has today."""
-    while renamed := store.call("HGET", store.key("workflow", workflow), "renamed_to"):
-        workflow = renamed.decode()
-    return workflow
-
-
 def unread(store: Store) -> int:
     kinds = store.call_each(("TYPE", store.key(name)) for name in LISTS)
     lists = [name for name, kind in zip(LISTS, kinds, strict=True) if kind == b"list"]
@@ -115,7 +108,7 @@ def misdirected(store: Store) -> dict[str, int]:
 
 def waiting(store: Store) -> dict[str, int]:
     """How many tasks wait for each workflow."""
-    names = _waited_for(store)
+    names = store.names(_WAITING)
     lengths = store.call_each(("LLEN", store.key(_WAITING, name)) for name in names)
     return dict(zip(names, lengths, strict=True))
 
@@ -129,7 +122,3 @@ def refusals(store: Store, since: int = 0) -> Iterator[RefusalRow]:
             "reason": row["reason"],
             "error": row["cause"],
         }
-
-
-def _waited_for(store: Store) -> list[str]:
-    return sorted(name.decode() for name in store.call("SMEMBERS", store.key(_WAITING)))

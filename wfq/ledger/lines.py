@@ -27,8 +27,12 @@ def own_entries_of(store: Store, run_ids: Sequence[str]) -> list[bytes]:
 
 
 def line_of(store: Store, run_id: str) -> LedgerLine | None:
-    [entry] = entries_of(store, [run_id])
-    return next(_lines_at(store, [entry]), None) if entry else None
+    return next(lines_of(store, [run_id]), None)
+
+
+def lines_of(store: Store, run_ids: Sequence[str]) -> Iterator[LedgerLine]:
+    """Of those runs that have one."""
+    return _lines_at(store, list(filter(None, entries_of(store, run_ids))))
 
 
 def scope_of(store: Store, run_id: str) -> str | None:
@@ -45,9 +49,9 @@ def scopes_of(store: Store, workflow: str) -> list[str]:
 
 def newest_first(store: Store, workflow: str | None = None, since: int = 0) -> Iterator[LedgerLine]:
     if workflow is None:
-        return (json.loads(fields[1]) for _, fields in _walk(store, ["ledger"], since))
+        return (json.loads(fields[1]) for _, fields in store.backwards("ledger", since))
     indexes = [f"ledger:{scope}" for scope in scopes_of(store, workflow)]
-    return _lines_of(store, (entry for entry, _ in _walk(store, indexes, since)))
+    return _paged_lines(store, (entry for entry, _ in _merged(store, indexes, since)))
 
 
 def with_status(
@@ -73,28 +77,22 @@ def _unsuccessful(
     indexed = (store.call("HGET", store.key("ledger-state"), "indexed") or b"0-0").decode()
     scopes = workflow and {scope.encode() for scope in scopes_of(store, workflow)}
     oldest = since if since > order_of(indexed)[0] else f"({indexed}"
-    for _, fields in _walk(store, ["ledger"], oldest):
+    for _, fields in store.backwards("ledger", oldest):
         if not scopes or fields_of(fields)["scope"] in scopes:
             yield json.loads(fields[1])
-    older = _walk(store, [f"ledger-by:{status}" for status in statuses], since, indexed)
-    yield from _lines_of(store, (e for e, (_, scope) in older if not scopes or scope in scopes))
+    older = _merged(store, [f"ledger-by:{status}" for status in statuses], since, indexed)
+    yield from _paged_lines(store, (e for e, (_, scope) in older if not scopes or scope in scopes))
 
 
-def _walk(
+def _merged(
     store: Store, streams: Sequence[str], oldest: int | str, newest: str = "+"
 ) -> Iterator[Reply]:
     """The entries of them all, each with its fields, newest first."""
-
-    def entries(stream: str) -> Iterator[Reply]:
-        end = newest.encode()
-        while page := store.call("XREVRANGE", store.key(stream), end, oldest, "COUNT", _PAGE):
-            yield from page
-            end = b"(" + page[-1][0]
-
-    return heapq.merge(*map(entries, streams), key=lambda each: order_of(each[0]), reverse=True)
+    each = (store.backwards(stream, oldest, newest) for stream in streams)
+    return heapq.merge(*each, key=lambda entry: order_of(entry[0]), reverse=True)
 
 
-def _lines_of(store: Store, entries: Iterator[bytes]) -> Iterator[LedgerLine]:
+def _paged_lines(store: Store, entries: Iterator[bytes]) -> Iterator[LedgerLine]:
     while page := list(islice(entries, _PAGE)):
         yield from _lines_at(store, page)
 

@@ -49,7 +49,7 @@ def owed(store: Store) -> list[Owed]:
 
 def followers(store: Store) -> list[str]:
     """The workflows that are owed a link."""
-    return sorted(name.decode() for name in store.call("SMEMBERS", store.key("followers")))
+    return store.names("followers")
 
 
 def oldest(store: Store, follower: str) -> Link | None:

@@ -4,7 +4,6 @@ from collections.abc import Iterator
 from typing import TypedDict
 
 from wfq.ledger.store import Store
-from wfq.model.effects import Alert
 from wfq.model.times import format_instant
 
 
@@ -26,13 +25,6 @@ class SkipRow(TypedDict):
     last_key: str
     count: int
     reason: str
-
-
-def raise_alert(store: Store, alert: Alert) -> None:
-    store.call(
-        *("XADD", store.key("alerts"), "*", "kind", alert.kind, "severity", alert.severity),
-        *("message", alert.message, "workflow", alert.workflow or "", "run_id", alert.run_id or ""),
-    )
 
 
 def alerts(store: Store, since: int = 0) -> Iterator[AlertRow]:

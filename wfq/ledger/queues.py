@@ -4,7 +4,7 @@ from collections.abc import Collection, Iterator, Sequence
 from dataclasses import dataclass
 from typing import NamedTuple, TypedDict
 
-from wfq.ledger.store import Store
+from wfq.ledger.store import Store, pages
 from wfq.model import request_ids
 from wfq.model.messages import MAX_BODY_BYTES, MAX_ID_BYTES, Message, read_message
 
@@ -56,7 +56,7 @@ def send(
 
 def known(store: Store) -> list[str]:
     """Every queue that a deployed workflow has listened to, until it is purged."""
-    return sorted(name.decode() for name in store.call("SMEMBERS", store.key("message-queues")))
+    return store.names("message-queues")
 
 
 def look(store: Store, queue: str) -> Look:
@@ -94,8 +94,7 @@ def await_news(
 
 
 def depths(store: Store) -> Iterator[Depths]:
-    names = known(store)
-    for page in (names[start : start + _PAGE] for start in range(0, len(names), _PAGE)):
+    for page in pages(known(store), _PAGE):
         for name, row in zip(page, store.run("read_queue_depths", *page), strict=True):
             listeners, waiting, waited_ms, running, retrying, dead = row
             yield {

@@ -5,11 +5,11 @@ from itertools import islice
 from typing import TypedDict
 
 from wfq.ledger import alerters, deliveries, members
+from wfq.ledger.lines import order_of
 from wfq.ledger.notices import AlertRow, alert_row
 from wfq.ledger.store import Store, text_fields, time_of
 from wfq.model.times import format_instant
 
-_PAGE = 200
 _MOST_COUNTED = 20_000  # unread alerts, which pile up only where no service has the URL
 
 
@@ -38,22 +38,19 @@ def alerts(store: Store, since: int = 0) -> Iterator[Receipt]:
         settings.name_of(name): text_fields(store.call("HGETALL", store.key("destination", name)))
         for name in settings.destinations()
     }
-    end = b"+"
-    while page := store.call("XREVRANGE", store.key("alerts"), end, since, "COUNT", _PAGE):
-        for entry, flat in page:
-            alert, place = text_fields(flat), _place(entry.decode())
-            start = f"since:{deliveries.routed_as(alert)}"
-            sent = {
-                name: place <= _place(state.get("delivered_to", "0-0"))
-                for name, state in states.items()
-                if start in state and place > _place(state[start])
-            }
-            yield {
-                **alert_row(time_of(entry), alert),
-                "delivered_to": [name for name in sent if sent[name]],
-                "waiting_for": [name for name in sent if not sent[name]],
-            }
-        end = b"(" + page[-1][0]
+    for entry, flat in store.backwards("alerts", since):
+        alert, place = text_fields(flat), order_of(entry)
+        start = f"since:{deliveries.routed_as(alert)}"
+        sent = {
+            name: place <= order_of(state.get("delivered_to", "0-0"))
+            for name, state in states.items()
+            if start in state and place > order_of(state[start])
+        }
+        yield {
+            **alert_row(time_of(entry), alert),
+            "delivered_to": [name for name in sent if sent[name]],
+            "waiting_for": [name for name in sent if not sent[name]],
+        }
 
 
 def destinations(store: Store) -> list[DestinationRow]:
@@ -91,10 +88,6 @@ def delivering_services(store: Store) -> list[tuple[str, dict[str, bool]]]:
         (f"{member.role} on {member.host}", has.get((member.host, member.pid), {}))
         for member in (*members.living(store, "coordinator"), *members.living(store, "clock"))
     ]
-
-
-def _place(entry_id: str) -> tuple[int, ...]:
-    return tuple(map(int, entry_id.split("-")))
 
 
 def _instant(stored: str | None) -> str | None:

@@ -1,7 +1,7 @@
 """Runs as a reader sees them: finding one, waiting for its end, and what is stored of it."""
 
 import secrets
-from collections.abc import Mapping, Sequence
+from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass
 
 from wfq.ledger import deployments, lines, records
@@ -50,11 +50,7 @@ def await_end(store: Store, run_id: str, block_ms: int) -> bool:
         return True
     if stored is None:
         raise gone(store, run_id)
-    signal = store.key("done", run_id)
-    # Moving the signal onto itself leaves it there for every other waiter.
-    return block_ms > 0 and bool(
-        store.call("BLMOVE", signal, signal, "LEFT", "LEFT", block_ms / 1000)
-    )
+    return block_ms > 0 and bool(store.call(*_awaiting(store, run_id, block_ms / 1000)))
 
 
 def gone(store: Store, run_id: str) -> UnknownRun:
@@ -85,10 +81,22 @@ def read(store: Store, run_id: str) -> StoredRun | None:
     return StoredRun(records.decode_run(run_id, stored), records.decode_late_reports(stored))
 
 
-def outline(store: Store, run_id: str, seconds: float = 0) -> tuple[Origin | None, Progress]:
+def origin_of(store: Store, run_id: str) -> Origin | None:
+    """None once the run's values have been deleted."""
+    stored = store.call("HGET", store.key("run", run_id), "origin")
+    return records.decode_origin(stored) if stored else None
+
+
+def lineage(store: Store, run_id: str | None) -> Iterator[Origin]:
+    """The origins of a run and of its ancestors, as far as Redis still has them."""
+    while run_id and (origin := origin_of(store, run_id)):
+        yield origin
+        run_id = origin.parent_run
+
+
+def outline(store: Store, run_id: str, seconds: float) -> tuple[Origin | None, Progress]:
     """After waiting that long for the signal of its end, which lasts for half a minute."""
-    signal = store.key("done", run_id)
-    wait = [("BLMOVE", signal, signal, "LEFT", "LEFT", seconds)] if seconds else []
+    wait = [_awaiting(store, run_id, seconds)] if seconds else []
     read = ("HMGET", store.key("run", run_id), "origin", "progress")
     origin, progress = store.call_each([*wait, read])[-1]
     return origin and records.decode_origin(origin), records.decode_progress(progress)
@@ -174,3 +182,9 @@ def describe(store: Store, starts: Mapping[bytes, int | None]) -> list[LiveRun]:
         )
         if origin
     ]
+
+
+def _awaiting(store: Store, run_id: str, seconds: float) -> Command:
+    """Moving the signal of its end onto itself leaves it there for every other waiter."""
+    signal = store.key("done", run_id)
+    return "BLMOVE", signal, signal, "LEFT", "LEFT", seconds

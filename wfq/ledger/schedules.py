@@ -5,7 +5,7 @@ from collections.abc import Iterator
 from dataclasses import asdict
 from typing import NamedTuple
 
-from wfq.ledger.store import Store
+from wfq.ledger.store import Store, text_fields
 from wfq.model.plan import Plan
 from wfq.model.triggers import TimeTrigger, identity_of
 
@@ -83,8 +83,7 @@ def edits_of(store: Store, workflow: str) -> str | None:
 
 def edits(store: Store) -> dict[str, str]:
     """The same, for every workflow that has any."""
-    flat = [word.decode() for word in store.call("HGETALL", store.key("schedule-edits"))]
-    return dict(zip(flat[::2], flat[1::2], strict=True))
+    return text_fields(store.call("HGETALL", store.key("schedule-edits")))
 
 
 def _decoded(rows: bytes) -> Iterator[Schedule]:

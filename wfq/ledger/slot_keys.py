@@ -45,8 +45,7 @@ def standing(store: Store, workflow: str, *, run: str = "", key: str = "") -> Ke
 
 def rekey(store: Store, partitions: Collection[int]) -> None:
     """Work out the keys of live runs that were accepted under another rule, or some of them."""
-    names = (name.decode() for name in store.call("SMEMBERS", store.key("rekeying")))
-    left = [name for name in names if partition_of(name) in partitions]
+    left = [name for name in store.names("rekeying") if partition_of(name) in partitions]
     until = time.monotonic() + _LONGEST_PASS_SECONDS
     while left and time.monotonic() < until:
         left = [name for name in left if not _key_some(store, name)]

@@ -134,13 +134,20 @@ class Store:
         seconds, microseconds = self.call("TIME")
         return int(seconds) * 1000 + int(microseconds) // 1000
 
-    def newest_first(self, stream: str, since: int = 0) -> Iterator[tuple[int, dict[str, str]]]:
-        """A stream's entries with their times, read a page at a time."""
-        end = b"+"
-        while page := self.call("XREVRANGE", self.key(stream), end, since, "COUNT", _PAGE):
-            for entry, fields in page:
-                yield time_of(entry), text_fields(fields)
+    def names(self, *parts: str) -> list[str]:
+        """A set's members, in order."""
+        return sorted(name.decode() for name in self.call("SMEMBERS", self.key(*parts)))
+
+    def backwards(self, stream: str, oldest: int | str, newest: str = "+") -> Iterator[Reply]:
+        """A stream's entries, each with its fields, read a page at a time."""
+        end = newest.encode()
+        while page := self.call("XREVRANGE", self.key(stream), end, oldest, "COUNT", _PAGE):
+            yield from page
             end = b"(" + page[-1][0]
+
+    def newest_first(self, stream: str, since: int = 0) -> Iterator[tuple[int, dict[str, str]]]:
+        """A stream's entries as text, with their times."""
+        return ((time_of(entry), text_fields(row)) for entry, row in self.backwards(stream, since))
 
     def check_format(self) -> None:
         """Raise unless Redis answers, and holds data that this release can read."""
@@ -216,3 +223,8 @@ def text_fields(reply: Reply) -> dict[str, str]:
 
 def time_of(entry_id: bytes) -> int:
     return int(entry_id.partition(b"-")[0])
+
+
+def pages(names: Sequence[str], size: int) -> Iterator[Sequence[str]]:
+    """So that no one call keeps Redis long."""
+    return (names[start : start + size] for start in range(0, len(names), size))

@@ -18,5 +18,4 @@ def change(store: Store, zone: str) -> None:
 
 def followers(store: Store) -> list[str]:
     """The deployed workflows that have a schedule in the principal's zone."""
-    ids = store.call("SMEMBERS", store.key("principal-triggers"))
-    return sorted({each.decode().partition(":")[0] for each in ids})
+    return sorted({each.partition(":")[0] for each in store.names("principal-triggers")})

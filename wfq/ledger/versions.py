@@ -90,7 +90,7 @@ def histories(
 ) -> dict[str, list[Record]]:
     """Newest first, for the given names or for all that have one."""
     if names is None:
-        names = sorted(name.decode() for name in store.call("SMEMBERS", store.key("versioned")))
+        names = store.names("versioned")
     streams = store.call_each(
         ("XREVRANGE", store.key("versions", n), "+", "-", "COUNT", most) for n in names
     )
@@ -105,6 +105,13 @@ def successors(store: Store, names: Sequence[str]) -> dict[str, str]:
     """The new names of those that were renamed, and have not been deployed since."""
     found = store.call_each(("HGET", store.key("workflow", name), "renamed_to") for name in names)
     return {name: new.decode() for name, new in zip(names, found, strict=True) if new}
+
+
+def last_name_of(store: Store, workflow: str) -> str:
+    """The name that it has today."""
+    while successor := successors(store, [workflow]):
+        workflow = successor[workflow]
+    return workflow
 
 
 def _record(name: str, at: int, said: dict[str, str]) -> Record:

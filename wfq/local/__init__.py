@@ -1,1 +1,1 @@
-"""A whole fleet on one machine: the supervisor behind `wfq up`."""
+"""One machine: runs with no fleet, and the supervisor behind `wfq up`."""

@@ -7,7 +7,7 @@ from wfq.definition.home import Home
 from wfq.definition.issues import Issue
 from wfq.definition.phrases import as_typed
 from wfq.definition.validate import Verdict, validate
-from wfq.local.in_process import runnable_draft
+from wfq.local.drafts import runnable_draft
 from wfq.local.pinning import pinned
 from wfq.model.bundle import Manifest
 from wfq.model.config import Config

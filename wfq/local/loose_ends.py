@@ -5,7 +5,7 @@ from typing import Any, Literal
 
 from wfq.model.events import AttemptEnded, Fate
 from wfq.model.openings import opening
-from wfq.model.outcome import Outcome
+from wfq.model.outcome import Outcome, details_of
 from wfq.model.plan import Plan
 from wfq.model.runs import AttemptId, RunState
 
@@ -52,7 +52,7 @@ def ending_of(
         output=outcome.output,
         error=outcome.error,
         stderr=outcome.stderr,
-        **outcome.details,
+        **details_of(outcome),
     )
 
 

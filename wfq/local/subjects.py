@@ -6,7 +6,7 @@ from wfq.definition.home import Home
 from wfq.definition.phrases import listed
 from wfq.definition.planning import compile_plan
 from wfq.definition.validate import Verdict, validate
-from wfq.local.in_process import valid_draft
+from wfq.local.drafts import valid_draft
 from wfq.local.pinning import pinned
 from wfq.model.bundle import Manifest
 from wfq.model.config import Config

@@ -6,17 +6,13 @@ from wfq.model.artifacts import Artifacts
 from wfq.model.lanes import Caller, Lane
 from wfq.model.limits import Limit
 from wfq.model.schedules import Schedules
+from wfq.model.severities import SEVERITIES
 from wfq.model.times import DAY, HOUR, MINUTE, SECOND
 from wfq.model.webhooks import Webhook
 from wfq.model.windows import Window
 
-SEVERITIES = ("normal", "high", "critical")  # rising
 GATED_EFFECTS = ("outbound", "money", "deploy")
 FROM_ENVIRONMENT = "env:"
-
-
-def reaches(severity: str, least: str) -> bool:
-    return SEVERITIES.index(severity) >= SEVERITIES.index(least)
 
 
 @dataclass(frozen=True)

@@ -5,8 +5,9 @@ from typing import Literal, NotRequired, TypeAlias, TypedDict
 
 from wfq.model.kinds.human import Decision
 from wfq.model.outcome import Outcome
-from wfq.model.plan import Severity, Step
+from wfq.model.plan import Step
 from wfq.model.runs import AttemptId, EndStatus, Progress, RunState, StepState
+from wfq.model.severities import Severity
 from wfq.model.usage import Usage
 from wfq.model.values import Json
 

@@ -4,25 +4,19 @@ An entry holds no value. An attempt's output is kept once, in its instance's sta
 the history is all that it takes to make the run again. Only stderr is left out.
 """
 
-from dataclasses import fields
-from itertools import compress
 from operator import attrgetter
 from typing import Any, TypeAlias
 
 from wfq.model.effects import Alert, Change
 from wfq.model.events import Admitted, AttemptEnded, Event, StopRequested, TimerFired
+from wfq.model.outcome import details_of
 from wfq.model.runs import RunState
 from wfq.model.values import dump
 
 Entry: TypeAlias = dict[str, Any]
 
 _ALWAYS = ("instance", "number", "fate", "worker", "claimed_at", "ended_at", "error")
-_DETAILS = [
-    field.name
-    for field in fields(AttemptEnded)
-    if field.name not in (*_ALWAYS, "run", "output", "stderr", "child_run")
-]
-_always_of, _details_of = attrgetter(*_ALWAYS), attrgetter(*_DETAILS)
+_always_of = attrgetter(*_ALWAYS)
 
 
 def entry_of(run: RunState, event: Event, change: Change, now: int) -> Entry:
@@ -40,10 +34,11 @@ def entry_of(run: RunState, event: Event, change: Change, now: int) -> Entry:
         case AttemptEnded():
             entry["event"] = "attempt"
             entry.update(zip(_ALWAYS, _always_of(event), strict=True))
+            details = details_of(event)
             if event.child_run:
-                entry["child_run"] = event.child_run
-            if any(details := _details_of(event)):
-                entry["details"] = dict(compress(zip(_DETAILS, details, strict=True), details))
+                entry["child_run"] = details.pop("child_run")
+            if details:
+                entry["details"] = details
     for effect in change.effects:
         if isinstance(effect, Alert) and effect.kind == "engine_error":
             entry["broke_off"] = effect.message

@@ -5,6 +5,7 @@ from itertools import compress
 from operator import attrgetter
 from typing import Any, Literal
 
+from wfq.model.events import AttemptEnded
 from wfq.model.kinds.human import Decision
 from wfq.model.kinds.workflow import ChildEnd
 from wfq.model.usage import Usage
@@ -33,8 +34,8 @@ class Outcome:
     child_run: str | None = None  # the run that a workflow step started
     child_end: ChildEnd | None = None
 
-    @property
-    def details(self) -> dict[str, Any]:
-        """Those of the rarer fields that are set. `AttemptEnded` has the same ones."""
-        found = _details_of(self)
-        return dict(compress(zip(_DETAILS, found, strict=True), found)) if any(found) else {}
+
+def details_of(ending: Outcome | AttemptEnded) -> dict[str, Any]:
+    """Those of the rarer fields that are set. Both have the same ones."""
+    found = _details_of(ending)
+    return dict(compress(zip(_DETAILS, found, strict=True), found)) if any(found) else {}

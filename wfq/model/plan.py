@@ -21,12 +21,12 @@ from wfq.model.kinds.wait import Wait
 from wfq.model.kinds.workflow import Child
 from wfq.model.needs import queue_of
 from wfq.model.schemas import Schema
+from wfq.model.severities import Severity
 from wfq.model.times import MINUTE
 from wfq.model.triggers import AfterTrigger, EventTrigger, ManualTrigger, QueueTrigger, TimeTrigger
 from wfq.model.values import Json
 
 DataClass = Literal["public", "internal", "confidential", "restricted"]
-Severity = Literal["critical", "high", "normal"]
 
 CONFIDENTIAL_CLASSES = ("confidential", "restricted")
 DEFAULT_TIMEOUT = 10 * MINUTE

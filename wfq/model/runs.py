@@ -2,10 +2,10 @@
 
 import uuid
 from dataclasses import dataclass, field
-from typing import Literal, NamedTuple
+from typing import Literal, NamedTuple, get_args
 
 from wfq.model.kinds.human import Decision
-from wfq.model.plan import Severity
+from wfq.model.severities import Severity
 from wfq.model.usage import Usage
 from wfq.model.values import Json
 
@@ -14,7 +14,7 @@ StepStatus = Literal[
     "pending", "ready", "dispatched", "delayed", "fanned", "succeeded", "failed", "skipped"
 ]
 
-END_STATUSES = ("succeeded", "failed", "abandoned", "timed_out", "stopped", "dropped")
+END_STATUSES: tuple[EndStatus, ...] = get_args(EndStatus)
 RETRY_STATUSES = ("failed", "abandoned", "timed_out", "stopped")
 TRIGGER_TYPES = ("manual", "schedule", "interval", "once", "event", "after", "queue")
 DEADLINE = "deadline"

@@ -1,9 +1,14 @@
-"""The order of alerts' severities."""
+"""Alerts' severities, and their order."""
 
-from typing import get_args
+from typing import Literal
 
-from wfq.model.plan import Severity
+Severity = Literal["critical", "high", "normal"]
+SEVERITIES = ("normal", "high", "critical")  # rising
+
+
+def reaches(severity: str, least: str) -> bool:
+    return SEVERITIES.index(severity) >= SEVERITIES.index(least)
 
 
 def higher(one: Severity, other: Severity) -> Severity:
-    return min(one, other, key=get_args(Severity).index)
+    return max(one, other, key=SEVERITIES.index)

@@ -4,10 +4,10 @@ A *rule* is a tag and the key's mapping as JSON. A *slot key* is that tag and a 
 was made by another rule is known for what it is. `lua/shared/slot_keys.lua` has the same widths.
 """
 
-import hashlib
 import json
 
 from wfq.model import values
+from wfq.model.bundle import content_hash
 from wfq.model.plan import Plan
 from wfq.model.references import MissingPath, follow, substitute
 from wfq.model.values import Json
@@ -20,7 +20,7 @@ def rule_of(plan: Plan) -> str:
     if plan.concurrency_key is None:
         return ""
     mapping = values.canonical(plan.concurrency_key)
-    return _hash(mapping)[:_TAG] + mapping
+    return content_hash(mapping.encode())[:_TAG] + mapping
 
 
 def key_by(rule: str, value: Json) -> str:
@@ -31,7 +31,7 @@ def key_by(rule: str, value: Json) -> str:
         key = _value_of(json.loads(rule[_TAG:]), value)
     except MissingPath:
         return rule[:_TAG] + "0" * _DIGEST
-    return rule[:_TAG] + _hash(values.canonical(key))[:_DIGEST]
+    return rule[:_TAG] + content_hash(values.canonical(key).encode())[:_DIGEST]
 
 
 def key_of(plan: Plan, value: Json) -> str:
@@ -49,7 +49,3 @@ def lack_of_key(plan: Plan, value: Json) -> str | None:
 
 def _value_of(mapping: Json, value: Json) -> Json:
     return substitute(mapping, lambda reference: follow(value, reference.split("."), 1))
-
-
-def _hash(text: str) -> str:
-    return hashlib.sha256(text.encode()).hexdigest()

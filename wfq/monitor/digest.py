@@ -5,7 +5,7 @@ from collections import Counter
 from collections.abc import Mapping
 from dataclasses import asdict, dataclass, field
 
-from wfq.model.config import SEVERITIES
+from wfq.model.severities import SEVERITIES
 
 OTHERS = "*"  # for a workflow's name, in the group that takes what has no room for its own
 APPROVAL = "approval_needed"  # the one kind that is no trouble

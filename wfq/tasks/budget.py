@@ -4,7 +4,7 @@ import threading
 from collections.abc import Callable
 from functools import cached_property
 
-from wfq.ledger import budgets
+from wfq.ledger import budgets, runs
 from wfq.ledger.bundles import Bundles
 from wfq.ledger.outages import Result, persist
 from wfq.ledger.store import Store
@@ -40,7 +40,7 @@ class FleetBudget(Budget):
 
     @cached_property
     def _payers(self) -> list[Plan]:
-        lineage = budgets.lineage(self._store, self._run)
+        lineage = runs.lineage(self._store, self._run)
         return [self._bundles.manifest(origin.bundle).plan for origin in lineage]
 
     def _persist(self, call: Callable[[], Result]) -> Result:

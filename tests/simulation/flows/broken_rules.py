@@ -3,7 +3,7 @@
 from copy import copy
 from dataclasses import replace
 
-from wfq.engine import approvals, gates, graph, legacy, rules, starting, successes, undoing
+from wfq.engine import approvals, gates, graph, remains, rules, starting, successes, undoing
 
 _APPROVAL = "an_effect_has_an_approval_of_its_iteration_and_of_every_item"
 _BOUNDS = "concurrency_and_max_parallel_bound_the_attempts"
@@ -96,7 +96,7 @@ BROKEN_RULES = [
     (_UNDO, undoing, "go_on", undo_all_at_once),
     (_UNDO, undoing, "is_due", undo_when_abandoned),
     ("a_run_that_does_not_succeed_undoes_all_that_it_finished", undoing, "is_due", lambda *_: 0),
-    ("finished_work_stands_until_it_is_undone", legacy, "legacy_of", forget_the_items),
+    ("finished_work_stands_until_it_is_undone", remains, "outputs_of", forget_the_items),
     (
         "a_key_changes_only_with_the_input_or_an_undo",
         starting,

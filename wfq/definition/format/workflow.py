@@ -18,7 +18,8 @@ from wfq.definition.format.fields import (
     WorkflowName,
     shaped,
 )
-from wfq.model.plan import DEFAULT_TIMEOUT, DataClass, Severity
+from wfq.model.plan import DEFAULT_TIMEOUT, DataClass
+from wfq.model.severities import Severity
 from wfq.model.values import Json
 
 MAX_STEPS = 10_000

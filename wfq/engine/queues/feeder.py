@@ -5,19 +5,16 @@ ends, and once a second for whatever else may have changed, such as a pause. Eve
 looked at once a minute, since a Redis that has lost its last writes brings back work with no news.
 """
 
-import logging
 import time
-import traceback
 from collections.abc import Callable, Collection
 
+from wfq.engine.faults import explain
 from wfq.engine.queues.delivery import Delivery
 from wfq.ledger import queues
 from wfq.ledger.bundles import Bundles
 from wfq.ledger.deployments import PARTITIONS, partition_of
 from wfq.ledger.store import Store
 from wfq.model.errors import FleetUnavailable
-
-log = logging.getLogger(__name__)
 
 _BACKLOG_SECONDS = 1.0
 _ROUND_SECONDS = 60.0
@@ -76,9 +73,8 @@ class Feeder:
             moved = Delivery(self._store, self._bundles, queue, look).advance()
         except FleetUnavailable:
             raise
-        except Exception as error:  # whose message may quote a value
-            frames = "".join(traceback.format_tb(error.__traceback__))
-            log.error("The queue %s cannot go on: %s\n%s", queue, type(error).__name__, frames)
+        except Exception as error:
+            explain(error, f"The queue {queue}")
             self._due[queue] = time.monotonic() + _FAULT_SECONDS
             return False
         if not look.waiting:

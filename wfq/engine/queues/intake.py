@@ -12,7 +12,7 @@ from collections.abc import Callable, Collection, Sequence
 from dataclasses import replace
 
 from wfq.engine.queues.celery_tasks import BadTask, Task, read_task
-from wfq.ledger import deployments, intake
+from wfq.ledger import deployments, intake, versions
 from wfq.ledger.admission import Call
 from wfq.ledger.bundles import Bundles, DamagedBundle
 from wfq.ledger.intake import Entry
@@ -108,7 +108,9 @@ class Intake:
         if task.expires is not None and task.expires <= max(now, task.eta or 0):
             raise BadTask("expired", "It passed its expires before it could start.")
         name = (
-            intake.successor_of(self._store, entry.waits_for) if entry.waits_for else task.workflow
+            versions.last_name_of(self._store, entry.waits_for)
+            if entry.waits_for
+            else task.workflow
         )
         if not (bundle := deployments.deployed_bundle(self._store, name)):
             if name != (entry.waits_for or name):

@@ -10,7 +10,7 @@ local MOST_PASSED_OVER = 500
 local listeners, is_ready, any_ready = {}, {}, false
 for _, name in ipairs(call('SMEMBERS', P .. 'listeners:queue:' .. queue)) do
   local workflow = workflow_of(name)
-  local ready = can_take_batch(workflow, queue) and not is_paused(workflow)
+  local ready = can_take_batch(workflow, queue) and not (paused_by_name(workflow) or all_paused())
     and not has_spent(name, workflow.budget) and not memory_is_full()
   table.insert(listeners, { name, workflow.bundle, ready and 1 or 0 })
   is_ready[name], any_ready = ready, any_ready or ready

@@ -32,10 +32,7 @@ end
 -- Trimming a stream does not lower this.
 local function ever_added(stream)
   if call('EXISTS', P .. stream) == 0 then return 0 end
-  local facts = call('XINFO', 'STREAM', P .. stream)
-  for index = 1, #facts, 2 do
-    if facts[index] == 'entries-added' then return facts[index + 1] end
-  end
+  return table_of(call('XINFO', 'STREAM', P .. stream))['entries-added']
 end
 
 -- Each parking raises one alert, which tells of no trouble.

@@ -9,8 +9,7 @@ local stream, found, from, bytes = stream_of(queue), {}, '-', 0
 for _ = 1, MOST_READ do
   local entry = call('XRANGE', stream, from, '+', 'COUNT', 1)[1]
   if not entry then break end
-  local fields = {}
-  for index = 1, #entry[2], 2 do fields[entry[2][index]] = entry[2][index + 1] end
+  local fields = table_of(entry[2])
   local id = fields.id ~= '' and fields.id and string.sub(fields.id, 1, longest_id + 1)
   local body = fields.body and string.sub(fields.body, 1, longest_body + 1)
   local to_claim = id and #id <= longest_id and not fields.claimed

@@ -15,7 +15,7 @@ if workflow.name ~= request.workflow or (workflow.bundle or '') ~= request.bundl
 if not workflow.bundle and is_awaited(workflow.name) then return 0 end
 
 local verdict = user_of(workflow.name, request.key) and 'duplicate' or fate
-if verdict == 'drop' and (workflow.enabled == '0' or workflow.paused) then verdict = 'paused' end
+if verdict == 'drop' and paused_by_name(workflow) then verdict = 'paused' end
 if verdict == 'start' then verdict = admit(workflow, request) end
 if verdict == 'busy' or verdict == 'drop' then
   drop(workflow, request)

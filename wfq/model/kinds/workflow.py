@@ -3,6 +3,8 @@
 from dataclasses import dataclass, field
 from typing import Literal, TypedDict
 
+from wfq.model.severities import Severity
+
 
 @dataclass(frozen=True)
 class Child:
@@ -21,4 +23,4 @@ class ChildEnd(TypedDict):
     status: str
     unknown: bool  # the outcome of one of its steps is, at any depth
     alerted: bool
-    severity: Literal["critical", "high", "normal"]
+    severity: Severity

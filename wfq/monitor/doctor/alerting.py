@@ -1,7 +1,7 @@
 """Checks that somebody would hear of trouble."""
 
 from wfq.ledger.receipts import DestinationRow
-from wfq.model.config import SEVERITIES
+from wfq.model.severities import SEVERITIES
 from wfq.monitor.doctor.findings import Finding, count, ok, problem, some, warning
 from wfq.monitor.doctor.setup import Setup
 

@@ -20,9 +20,7 @@ local function workflow_of(name)
   return workflow
 end
 
-local function is_paused(workflow)
-  return workflow.enabled == '0' or workflow.paused or all_paused()
-end
+local function paused_by_name(workflow) return workflow.enabled == '0' or workflow.paused end
 
 local function free_slots(workflow)
   local slots = workflow.key_rule and setting('ceilings.keyed_runs') or workflow.max_runs
@@ -197,7 +195,7 @@ local function admit(workflow, run)
   local delay = math.max(0, (run.start_at or 0) - now)
   if delay > setting('ceilings.delay_days') * 86400000 then return 'too_far' end
   if all_paused() and not (run.if_dropped or run.is_delivery) then return 'all_paused' end
-  if (workflow.enabled == '0' or workflow.paused) and not run.despite_pause then return 'paused' end
+  if paused_by_name(workflow) and not run.despite_pause then return 'paused' end
   if has_spent(workflow.name, workflow.budget) then return 'budget' end
   if memory_is_full() then return 'full' end
   local joins_at = delay > 0 and run.start_at * 1000 or now_us

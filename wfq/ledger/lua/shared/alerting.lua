@@ -4,8 +4,7 @@
 -- The alerts stream's newest id, how many entries it has ever had, and how many are trimmed.
 local function stream_extent()
   if call('EXISTS', P .. 'alerts') == 0 then return '0-0', 0, 0 end
-  local flat, info = call('XINFO', 'STREAM', P .. 'alerts'), {}
-  for index = 1, #flat, 2 do info[flat[index]] = flat[index + 1] end
+  local info = table_of(call('XINFO', 'STREAM', P .. 'alerts'))
   return info['last-generated-id'], info['entries-added'], info['entries-added'] - info.length
 end
 

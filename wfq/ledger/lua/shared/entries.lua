@@ -11,8 +11,8 @@ end
 local function first_entry(start, stop)
   local found = call('XRANGE', P .. 'ledger', start, stop, 'COUNT', 1)[1]
   if not found then return nil end
-  local entry = { id = found[1] }
-  for index = 1, #found[2], 2 do entry[found[2][index]] = found[2][index + 1] end
+  local entry = table_of(found[2])
+  entry.id = found[1]
   return entry
 end
 

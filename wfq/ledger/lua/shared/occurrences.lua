@@ -8,8 +8,6 @@
 
 local function has_expired(occurrence) return (tonumber(occurrence.expires) or math.huge) < now end
 
-local function paused_by_name(workflow) return workflow.enabled == '0' or workflow.paused end
-
 local function paused_alone(trigger) return call('HEXISTS', P .. 'trigger:' .. trigger, 'paused') == 1 end
 
 local function occurrence_of(place)

@@ -23,6 +23,13 @@ local function fields_of(key, ...)
   return found
 end
 
+-- A flat list of names and values, as streams and XINFO give them.
+local function table_of(flat)
+  local found = {}
+  for index = 1, #flat, 2 do found[flat[index]] = flat[index + 1] end
+  return found
+end
+
 local function append_event(partition, kind, ...)
   call('XADD', P .. 'inbox:' .. partition, '*', 'kind', kind, ...)
 end

@@ -3,8 +3,7 @@
 local function records_of(name, count)
   local records = {}
   for index, entry in ipairs(call('XREVRANGE', P .. 'versions:' .. name, '+', '-', 'COUNT', count)) do
-    local record = {}
-    for at = 1, #entry[2], 2 do record[entry[2][at]] = entry[2][at + 1] end
+    local record = table_of(entry[2])
     record.number = tonumber(record.number)
     records[index] = record
   end

@@ -10,7 +10,7 @@ from wfq.model.runs import Carried, RunState, StepState
 from wfq.model.stored_runs import StoredRun
 
 
-def legacy_of(old: StoredRun) -> tuple[dict[str, Carried], list[str]]:
+def outputs_of(old: StoredRun) -> tuple[dict[str, Carried], list[str]]:
     """The outputs that are known, and the instances of which nobody knows whether they ran."""
     run = old.state
     carried, unknown = dict(run.carried), []
