@@ -1,28 +1,33 @@
-"""`wfq inventory adopt`."""
+"""`wfq inventory adopt` and `wfq inventory forget`."""
 
 from argparse import Namespace
 from collections.abc import Sequence
 
 from wfq.cli.arguments import UsageError
+from wfq.cli.connection import connect
 from wfq.cli.editor import Editor, edit_reply
 from wfq.cli.output import Reply
-from wfq.definition.phrases import as_typed, nearest
+from wfq.definition.phrases import as_typed, choose, nearest
 from wfq.inventory import adopting
+from wfq.ledger import host_jobs
+from wfq.ledger.store import Store
 from wfq.model.errors import WfqError
 from wfq.model.host_jobs import HostReport
 
 
-def adopt(args: Namespace, reports: Sequence[HostReport]) -> Reply:
-    """Of two reports with the job, the later in the list counts."""
+def adopt(args: Namespace, store: Store | None, scanned: Sequence[HostReport]) -> Reply:
     if args.id is None:
         raise UsageError("Name a job. `wfq inventory list` gives their ids.")
-    jobs = {job.id: (job, report) for report in reports for job in report.jobs}
+    stored = host_jobs.every(store) if store else []
+    newest = {report.host: report for report in (*stored, *scanned)}
+    jobs = {job.id: job for report in newest.values() for job in report.jobs}
     if args.id not in jobs:
         near = next((id for id in jobs if args.id in id), None) or nearest(args.id, jobs)
         mend = f"Did you mean {near}?" if near else "`wfq inventory list` gives the ids."
         raise WfqError(f"No host has a job {args.id}. {mend}")
-    job, report = jobs[args.id]
-    adoption = adopting.adoption_of(job, report, args.name)
+    job = jobs[args.id]
+    offers = next((report.offers for report in stored if report.host == job.host), ())
+    adoption = adopting.adoption_of(job, offers, args.name)
     editor = Editor(args)
     if not args.name and editor.home.has(adoption.name):
         raise WfqError(f"There is a workflow {adoption.name} already. Give another with --name.")
@@ -31,3 +36,15 @@ def adopt(args: Namespace, reports: Sequence[HostReport]) -> Reply:
     told = ("secrets", "to_do", "differences", "switch_over", "switch_back")
     more = {name: getattr(adoption, name) for name in told}
     return edit_reply(edit, f"{summary}\n\n{adoption.guide()}", "", id=job.id, **more)
+
+
+def forget(args: Namespace) -> Reply:
+    if args.id is None:
+        raise UsageError("Name the host whose report is to be forgotten.")
+    store = connect(args)
+    if not host_jobs.forget(store, args.id):
+        hosts = [report.host for report in host_jobs.every(store)]
+        mend = choose(args.id, hosts) if hosts else "No host has one."
+        raise WfqError(f"The fleet has no report from {args.id}. {mend}")
+    said = f"Forgot the jobs of {args.id}. A worker there with --report-jobs will bring them back."
+    return Reply({"host": args.id}, said)

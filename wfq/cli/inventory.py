@@ -6,6 +6,7 @@ from collections.abc import Callable
 import msgspec
 
 from wfq.cli import inventory_text as text
+from wfq.cli.adopt import adopt, forget
 from wfq.cli.arguments import UsageError
 from wfq.cli.connection import open_store
 from wfq.cli.output import Reply, plural
@@ -28,6 +29,7 @@ _VERBS_OF_FLAGS = {
     "all": ("attention",),
     "fail_on": ("attention",),
     "limit": ("snapshot",),
+    "name": ("adopt",),
 }
 _USUAL_DAYS = 30
 
@@ -38,7 +40,7 @@ def inventory(args: Namespace) -> Reply:
     for flag, verbs in _VERBS_OF_FLAGS.items():
         if getattr(args, flag) and args.verb not in verbs:
             raise UsageError(f"--{flag.replace('_', '-')} goes with {listed(verbs, 'or')}.")
-    if args.id is not None and args.verb != "show":
+    if args.id is not None and args.verb not in ("show", "adopt", "forget"):
         raise UsageError(f"{args.verb} takes no id. `wfq inventory show {args.id}` shows one.")
     if args.no_scan and args.jobs_from:
         raise UsageError("Give only one of --jobs-from and --no-scan.")
@@ -53,7 +55,7 @@ class _Asked:
         self.taker = Stocktaker(self.store, self.settings, even_if_empty=True)
 
     def take(self) -> Inventory:
-        found, args = self.taker.take(self._scanned()), self.args
+        found, args = self.taker.take(self.scanned()), self.args
         if args.namespace:
             found = found.within(lambda id: id.startswith(f"{args.namespace.strip('/')}/"))
         return found.of_runtime(args.runtime) if args.runtime else found
@@ -66,7 +68,7 @@ class _Asked:
             notes.append(f"There is no home at {as_typed(self.settings.home)}. --dir names one.")
         return Reply(_plain(data), said, ok, "\n".join(notes))
 
-    def _scanned(self) -> list[HostReport]:
+    def scanned(self) -> list[HostReport]:
         """A fleet that is elsewhere knows its hosts by their workers' reports."""
         if self.args.jobs_from:
             return [scan(self.args.jobs_from, system=False)]
@@ -153,4 +155,6 @@ _VERBS: dict[str, Callable[[_Asked], Reply]] = {
     "show": _show,
     "json": _json,
     "acknowledge": _acknowledge,
+    "adopt": lambda asked: adopt(asked.args, asked.store, asked.scanned()),
+    "forget": lambda asked: forget(asked.args),
 }

@@ -6,9 +6,11 @@ gives it its own stdin, and sends what it prints to the step's log.
 
 import re
 import shlex
+from collections import Counter
+from collections.abc import Sequence
 from dataclasses import dataclass, field
 
-from wfq.model.host_jobs import MASK, Launch
+from wfq.model.host_jobs import MASK, Call, Launch
 
 _BOURNE = re.compile(r"(.*/)?(ba|da|z|k|a)?sh")
 _PIECE = re.compile(rf"{re.escape(MASK)}|\$\(|.", re.DOTALL)
@@ -20,6 +22,7 @@ class Script:
     argv: list[str] = field(default_factory=list)
     cwd: str = "~"
     secrets: dict[str, str] = field(default_factory=dict)  # what each name must be set to
+    masks: Counter[str] = field(default_factory=Counter)
     remarks: list[str] = field(default_factory=list)
 
     def secret(self, name: str, meaning: str) -> str:
@@ -33,8 +36,7 @@ class Script:
 
 def script_for(workflow: str, launch: Launch) -> Script:
     script = Script(re.sub(r"^(?=\d)", "JOB_", re.sub(r"\W", "_", workflow).upper()[-64:]))
-    shell, body = _body(launch)
-    body = _unmasked(script, body, "SECRET", "the command")
+    shell, body = _body(script, launch.calls)
     lines = ["exec </dev/null >&2"]
     for name, value in launch.environment.items():
         if not re.fullmatch(r"[A-Za-z_]\w*", name, re.ASCII):
@@ -58,25 +60,31 @@ def script_for(workflow: str, launch: Launch) -> Script:
     return script
 
 
-def _body(launch: Launch) -> tuple[str, str]:
+def _body(script: Script, calls: Sequence[Call]) -> tuple[str, str]:
     """The shell to use, and what it is to run."""
-    first = launch.calls[0]
-    is_script = len(first.argv) == 3 and first.argv[1] == "-c" and _BOURNE.fullmatch(first.argv[0])
-    if is_script and len(launch.calls) == 1 and not first.may_fail:
-        return first.argv[0], first.argv[2]
-    ends = (" || true" if call.may_fail else " || exit" for call in launch.calls)
-    lines = (shlex.join(call.argv) + end for call, end in zip(launch.calls, ends, strict=True))
+    lines = []
+    for call in calls:
+        program, *words = call.argv
+        if len(words) == 2 and words[0] == "-c" and _BOURNE.fullmatch(program):
+            # That shell fills in its own secrets, or it would read their values as commands.
+            inner = _unmasked(script, words[1], "SECRET", "the command")
+            if len(calls) == 1 and not call.may_fail:
+                return program, inner
+            line = shlex.join([program, "-c", inner])
+        else:
+            line = _unmasked(script, shlex.join(call.argv), "SECRET", "the command")
+        lines.append(line + (" || true" if call.may_fail else " || exit"))
     return "/bin/sh", "\n".join(lines).removesuffix(" || exit")
 
 
 def _unmasked(script: Script, text: str, stem: str, place: str) -> str:
     """Each mask becomes a variable, quoted to suit the quotes that it stands in."""
-    pieces, inside, escaped, count = [], [""], False, 0
+    pieces, inside, escaped = [], [""], False
     for piece in _PIECE.findall(text):
         quote = inside[-1]
         if piece == MASK:
-            count += 1
-            variable = script.secret(f"{stem}_{count}", f"{MASK} number {count} in {place}")
+            count = script.masks[stem] = script.masks[stem] + 1
+            variable = script.secret(f"{stem}_{count}", f"what mask {count} hides in {place}")
             piece = {'"': variable, "'": f"'\"{variable}\"'"}.get(quote, f'"{variable}"')
         elif escaped:
             pass

@@ -2,6 +2,7 @@
 
 import re
 import textwrap
+from collections.abc import Collection
 from dataclasses import dataclass
 
 from wfq.definition.editing.creating import require_free_name
@@ -15,7 +16,7 @@ from wfq.definition.rules.commands.signatures import signature_of
 from wfq.inventory.adopted_script import Script, script_for
 from wfq.inventory.switches import switch_of
 from wfq.model.errors import WfqError
-from wfq.model.host_jobs import HostJob, HostReport
+from wfq.model.host_jobs import HostJob
 from wfq.model.times import DAY
 from wfq.model.values import Json
 
@@ -40,7 +41,8 @@ class Adoption:
         return "\n\n".join("\n  ".join([title, *lines]) for title, lines in parts.items())
 
 
-def adoption_of(job: HostJob, report: HostReport, name: str | None = None) -> Adoption:
+def adoption_of(job: HostJob, offers: Collection[str] = (), name: str | None = None) -> Adoption:
+    """`offers` are those of the worker that reported the job."""
     _require_adoptable(job)
     name = name or re.sub(r"[^a-z0-9]+", "-", job.name.lower())[:64].strip("-") or "job"
     script = script_for(name, job.launch)
@@ -59,7 +61,7 @@ def adoption_of(job: HostJob, report: HostReport, name: str | None = None) -> Ad
         "steps": _steps(script, need, gated),
     }
     to_do = _to_do(job, name, script, gated)
-    if need not in report.offers:
+    if need not in offers:
         to_do.insert(
             0, f"Run a worker on {job.host} as {job.user}, with `--offers {need} --general`."
         )

@@ -82,6 +82,7 @@ def test_times_that_wfq_cannot_say_give_no_triggers_and_a_reason(machine, settin
     ("settings", "difference"),
     [
         ("OnCalendar=12:00:30", "on the minute"),
+        ("OnCalendar=5/5:30", "does not divide"),
         ("OnCalendar=2:30", "the clocks jump over"),
         ("OnCalendar=12:00\nRandomizedDelaySec=1h", "up to 1h late"),
         ("OnCalendar=12:00\nOnBootSec=60", "also ran 1m after boot"),

@@ -5,7 +5,17 @@ from pathlib import Path
 from wfq.cli import arguments as parse
 from wfq.cli.catalog.flags import Command, switch, value
 
-_VERBS = ("summary", "snapshot", "attention", "list", "show", "json", "acknowledge")
+_VERBS = (
+    "summary",
+    "snapshot",
+    "attention",
+    "list",
+    "show",
+    "json",
+    "acknowledge",
+    "adopt",
+    "forget",
+)
 
 COMMANDS: tuple[Command, ...] = (
     Command(
@@ -13,10 +23,9 @@ COMMANDS: tuple[Command, ...] = (
         "List all scheduled work, in wfq and outside it, and what needs attention",
         "inventory:inventory",
         {
-            "verb": value(
-                "VERB", f"{', '.join(_VERBS)}", nargs="?", choices=_VERBS, default="summary"
-            ),
-            "id": value("ID", "for show, a workflow's name or a job's id", nargs="?"),
+            "verb": value("VERB", ", ".join(_VERBS), nargs="?", choices=_VERBS, default="summary"),
+            "id": value("ID", "a workflow's name, a job's id, or for forget a host", nargs="?"),
+            "--name": value("NAME", "for adopt, the new workflow's name (the job's)"),
             "--runtime": value(
                 "RUNTIME",
                 "only workflow, crontab, systemd or launchd",

@@ -99,6 +99,11 @@ def _on_calendars(
     if any(each.seconds != {0} for each in each_one):
         difference = "It ran some seconds past the minute, and wfq starts on the minute."
         timing = timings.differing(timing, difference)
+    if "/" in timing.written and any(map(_steps_unevenly, each_one)):
+        difference = (
+            "Its step does not divide the hour or day. systemd may skip a run as that ends."
+        )
+        timing = timings.differing(timing, difference)
     if zone and _meets_clock_changes(timing.crons, zone, to_datetime(survey.now).year):
         difference = "systemd skips a time that the clocks jump over. wfq runs it after the jump."
         timing = timings.differing(timing, difference)
@@ -152,6 +157,11 @@ def _days(calendar: BaseIterator) -> timings.Days:
         ),
         sorted(minute + second * SECOND for minute in minutes for second in calendar.seconds),
     )
+
+
+def _steps_unevenly(calendar: BaseIterator) -> bool:
+    fields = (sorted(calendar.minutes), 60), (sorted(calendar.hours), 24)
+    return any(size % (values[1] - values[0]) for values, size in fields if values[1:])
 
 
 def _meets_clock_changes(crons: Collection[str], zone: str, year: int) -> bool:
