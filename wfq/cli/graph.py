@@ -5,12 +5,12 @@ from argparse import Namespace
 from collections.abc import Iterator
 from graphlib import TopologicalSorter
 
-from wfq.cli.graph_notes import described, exit_in_words, notes_on, undo_in_words
 from wfq.cli.output import Reply, table
 from wfq.cli.validate import verdict_of, verdict_reply
 from wfq.definition.connections.inlets import Connection
 from wfq.definition.connections.listing import connections_of
 from wfq.definition.draft import Draft
+from wfq.definition.step_notes import described, exit_in_words, notes_on, undo_in_words
 from wfq.model.instances import UNDO
 
 _MOST_LANES = 24  # past this the lines are no help, and their cost would be quadratic

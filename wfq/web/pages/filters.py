@@ -12,6 +12,7 @@ from pygments.formatters.html import HtmlFormatter
 from pygments.lexers.data import JsonLexer
 
 from wfq.model.times import format_instant
+from wfq.web.pages.drawing.lettering import fitted, width_of
 
 _COMMAND = re.compile("`([^`]+)`")
 _CODE = Markup("<code>{}</code>")
@@ -75,12 +76,14 @@ def icon(name: str, size: int = 16) -> Markup:
     return Markup(lucide(name, size=size, aria_hidden="true", **{"class": "icon"}))
 
 
-FILTERS: dict[str, Callable[..., str]] = {
+FILTERS: dict[str, Callable[..., object]] = {
     "when": when,
     "span": span,
     "counted": counted,
     "prose": prose,
     "as_json": as_json,
+    "fitted": fitted,
+    "width_of": width_of,
     "number": "{:,}".format,
 }
 GLOBALS = {"icon": icon}

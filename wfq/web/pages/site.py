@@ -1,9 +1,10 @@
 """Every router of the pages."""
 
-from wfq.web.pages import assets, login, overview, scheduled
+from wfq.web.pages import assets, canvas, login, overview, scheduled
 
 ROUTERS = (
     assets.router,
+    canvas.router,
     login.public,
     login.router,
     overview.router,

@@ -1,4 +1,4 @@
-"""What `wfq graph` says of a step: as data, and in words."""
+"""What a graph says of a step: as data, and in words."""
 
 import json
 from collections.abc import Iterator
@@ -12,7 +12,7 @@ from wfq.model.references import reference_in
 from wfq.model.times import format_duration
 from wfq.model.values import Json
 
-_EXECUTORS = {"action": "code", "command": "code", "agent": "model"}
+EXECUTORS = {"action": "code", "command": "code", "agent": "model"}
 _SIGNS = {"equals": "=", "not_equals": "≠", "gt": ">", "gte": "≥", "lt": "<", "lte": "≤"}
 
 
@@ -38,7 +38,7 @@ def described(draft: Draft, name: str) -> dict[str, Json]:
     return {
         "id": name,
         "kind": step.kind,
-        "executor": _EXECUTORS.get(step.kind, step.kind),
+        "executor": EXECUTORS.get(step.kind, step.kind),
         "needs": [*step.step_needs, *step.worker_needs],
         **{key: value for key, value in fields.items() if value is not None},
     }
@@ -52,13 +52,11 @@ def notes_on(draft: Draft, name: str) -> Iterator[str]:
     if step.for_each is not None:
         pace = [f"{step.max_parallel} at once"] if step.max_parallel else []
         pace += [f"over {format_duration(step.stagger)}"] if step.stagger else []
-        items = step.for_each
-        which = f"of {len(items):,} written" if isinstance(items, list) else f"of {_value(items)}"
-        yield ", ".join([f"for each {which}", *pace])
+        yield ", ".join([items_in_words(step.for_each), *pace])
     if step.when:
-        yield f"when {_condition(step.when.condition)}"
+        yield f"when {condition_in_words(step.when.condition)}"
     if isinstance(step, WaitStep):
-        yield _awaited(step)
+        yield wait_in_words(step)
     if not name.endswith(UNDO) and draft.tolerates(name):
         yield "may fail"
     if step.limit:
@@ -67,10 +65,18 @@ def notes_on(draft: Draft, name: str) -> Iterator[str]:
         yield f"on the worker of {step.same_worker_as}"
 
 
+def items_in_words(items: Json) -> str:
+    which = f"{len(items):,} written" if isinstance(items, list) else _value(items)
+    return f"for each of {which}"
+
+
 def exit_in_words(step: Step) -> str:
     assert step.exit is not None
-    most = step.exit.max_iterations
-    return f"until {_condition(step.exit.when.condition)}, at most {most} time{'s' * (most > 1)}"
+    return rework_in_words(step.exit.when.condition, step.exit.max_iterations)
+
+
+def rework_in_words(until: Condition, most: int) -> str:
+    return f"until {condition_in_words(until)}, at most {most} time{'s' * (most > 1)}"
 
 
 def undo_in_words(undo: Step) -> str:
@@ -79,7 +85,7 @@ def undo_in_words(undo: Step) -> str:
     return f"undone by {undo.uses if isinstance(undo, ActionStep) else undo.kind}"
 
 
-def _awaited(step: WaitStep) -> str:
+def wait_in_words(step: WaitStep) -> str:
     if step.duration:
         return f"for {format_duration(step.duration)}"
     if step.event is None:
@@ -88,9 +94,10 @@ def _awaited(step: WaitStep) -> str:
     return f"for the event {_name(step.event)} with the key {_value(step.key)}{limit}"
 
 
-def _condition(condition: Condition) -> str:
+def condition_in_words(condition: Condition) -> str:
     if condition.parts:
-        parts = (f"({_condition(p)})" if p.parts[1:] else _condition(p) for p in condition.parts)
+        said = ((part, condition_in_words(part)) for part in condition.parts)
+        parts = (f"({words})" if part.parts[1:] else words for part, words in said)
         return (" and " if condition.test == "all" else " or ").join(parts)
     ref = _name(condition.ref)
     if condition.test == "exists":

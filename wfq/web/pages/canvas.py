@@ -1,0 +1,110 @@
+"""The Canvas: one workflow's graph among its neighbours, or all the workflows."""
+
+from collections import Counter
+from dataclasses import replace
+from functools import partial
+from typing import Annotated
+
+from fastapi import Query, Request, Response
+
+from wfq.definition.connections.neighbours import one_pass
+from wfq.web.access import Reader
+from wfq.web.fleet import Fleet
+from wfq.web.pages.drawing.arranging import arranged
+from wfq.web.pages.drawing.pictures import Frame, Picture, folded, framed
+from wfq.web.pages.filters import counted
+from wfq.web.pages.rendering import link, page
+from wfq.web.pages.routing import page_router
+from wfq.web.pages.subjects import Shelf, Subject
+
+router = page_router()
+
+_MOST_FRAMES = 48
+_MOST_NEIGHBOURS = 24
+_MOST_UNFOLDED, _MOST_STEPS = 8, 12  # Other workflows show their steps only if few and small.
+
+
+@router.get("/canvas")
+def show_canvas(
+    fleet: Fleet,
+    token: Reader,
+    request: Request,
+    workflow: str = "",
+    tab: str = "",
+    step: str = "",
+    source: Annotated[str, Query(alias="from")] = "",
+    target: Annotated[str, Query(alias="to")] = "",
+    only: str = "",
+    namespace: str = "",
+    skip: Annotated[int, Query(ge=0)] = 0,
+) -> Response:
+    """`only=drawer` leaves the graph out, for a selection in a page that has it already."""
+    shelf = Shelf(fleet, token)
+    with one_pass():
+        if not workflow:
+            return _show_all(request, shelf, namespace.strip("/"), skip)
+        subject = shelf.find(workflow)
+        is_drawn = tab != "yaml" and only != "drawer"
+        others = shelf.linked_to(subject) if is_drawn else []
+        picture = _among(request, shelf, subject, others[:_MOST_NEIGHBOURS]) if is_drawn else None
+    return page(
+        request,
+        "canvas.html",
+        subject=subject,
+        tab="yaml" if tab == "yaml" else "graph",
+        picture=picture,
+        unseen=others[_MOST_NEIGHBOURS:],
+        node=subject.chart.nodes.get(step),
+        edge=subject.chart.edges.get((source, target)),
+    )
+
+
+def _among(request: Request, shelf: Shelf, subject: Subject, others: list[str]) -> Picture:
+    address = partial(link, request, "/canvas", workflow=subject.name)
+    own = replace(framed(subject.chart), address=address)
+    return arranged([own, *_frames(request, shelf, others)])
+
+
+def _show_all(request: Request, shelf: Shelf, namespace: str, skip: int) -> Response:
+    prefix = f"{namespace}/" if namespace else ""
+    names = [name for name in shelf.names if name.startswith(prefix)]
+    folders: Counter[str] = Counter()
+    if len(names) > _MOST_FRAMES:
+        rests = (name.removeprefix(prefix) for name in names)
+        folders.update(f"{prefix}{rest.partition('/')[0]}/" for rest in rests if "/" in rest)
+        names = [name for name in names if "/" not in name.removeprefix(prefix)]
+    entries = [*folders, *names]
+    shown = entries[skip : skip + _MOST_FRAMES]
+    frames = [
+        replace(
+            folded(name, counted(folders[name], "workflow"), icon="folder"),
+            link=link(request, "/canvas", namespace=name.rstrip("/")),
+        )
+        for name in shown
+        if name in folders
+    ]
+    frames += _frames(request, shelf, [name for name in shown if name not in folders])
+    return page(
+        request,
+        "canvas_all.html",
+        picture=arranged(frames) if frames else None,
+        names=shelf.names,
+        namespace=namespace,
+        total=len(names) + folders.total(),
+        entries=len(entries),
+        skip=skip,
+        most=_MOST_FRAMES,
+    )
+
+
+def _frames(request: Request, shelf: Shelf, names: list[str]) -> list[Frame]:
+    frames = []
+    for subject in filter(None, map(shelf.get, names)):
+        steps = len(subject.chart.steps)
+        if len(names) <= _MOST_UNFOLDED and 0 < steps <= _MOST_STEPS:
+            frame = framed(subject.chart)
+        else:
+            frame = folded(subject.name, counted(steps, "step"), subject.chart)
+        address = partial(link, request, "/canvas", workflow=subject.name)
+        frames.append(replace(frame, link=address(), address=address, issues=len(subject.issues)))
+    return frames

@@ -1,0 +1,1 @@
+"""Graphs as SVG. `charts` says what is in one, `layout` where, and `graph.html` draws a picture."""

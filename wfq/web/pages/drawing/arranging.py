@@ -1,0 +1,115 @@
+"""Several workflows in one picture. Links run from left to right, and the groups that they make
+are set side by side in rows."""
+
+from collections import defaultdict
+from collections.abc import Iterator, Sequence
+from dataclasses import dataclass
+from math import sqrt
+
+from wfq.web.pages.drawing.charts import Edge, Link
+from wfq.web.pages.drawing.nodes import INPUT
+from wfq.web.pages.drawing.pictures import HEADING, Frame, Picture, Tie
+from wfq.web.pages.drawing.ranks import ranks_of
+from wfq.web.pages.drawing.shapes import Box, Line, Pair, Point, cornered
+
+_BETWEEN, _APART = 168, 32  # columns of linked frames, and frames that no link joins
+
+
+@dataclass(frozen=True)
+class _Joint:
+    source: int
+    target: int
+    link: Link
+
+
+def arranged(frames: Sequence[Frame]) -> Picture:
+    joints = list(_joints(frames))
+    ranks = ranks_of(len(frames), ((joint.source, joint.target) for joint in joints))
+    groups = [_in_columns(frames, group, ranks) for group in _groups(len(frames), joints)]
+    sizes = [_extent(group) for group in groups]
+    area = sum((width + _APART) * (height + _APART) for width, height in sizes)
+    room = max([sqrt(area * 2), *(width for width, _ in sizes)])
+    boxes: dict[int, Box] = {}
+    corners: dict[int, Pair] = {}  # the top right of each frame's column
+    x = y = bottom = 0
+    for group, (width, height) in sorted(zip(groups, sizes, strict=True), key=lambda g: -g[1][1]):
+        if x + width > room:
+            x, y = 0, bottom + _APART
+        for node, box in group.items():
+            boxes[node] = box.moved(x, y)
+            corners[node] = x + max(each.right for each in group.values() if each.x == box.x), y
+        x, bottom = x + width + _APART, max(bottom, y + height)
+    ties = [_tie(joint, frames, boxes, corners[joint.source]) for joint in joints]
+    return Picture([(frame, boxes[n]) for n, frame in enumerate(frames)], ties)
+
+
+def _joints(frames: Sequence[Frame]) -> Iterator[_Joint]:
+    number = {frame.name: n for n, frame in enumerate(frames) if frame.chart}
+    for n, frame in enumerate(frames):
+        seen = set()
+        for link in frame.chart.links if frame.chart else ():
+            which = link.other, link.status, link.key if link.key in frame.boxes else ""
+            if (other := number.get(link.other, n)) != n and which not in seen:
+                seen.add(which)
+                yield _Joint(other, n, link) if link.status else _Joint(n, other, link)
+
+
+def _groups(count: int, joints: list[_Joint]) -> list[list[int]]:
+    group_of = list(range(count))
+    for joint in joints:
+        kept, merged = group_of[joint.source], group_of[joint.target]
+        group_of = [kept if group == merged else group for group in group_of]
+    groups = defaultdict(list)
+    for node, group in enumerate(group_of):
+        groups[group].append(node)
+    return list(groups.values())
+
+
+def _in_columns(frames: Sequence[Frame], group: list[int], ranks: list[int]) -> dict[int, Box]:
+    columns = defaultdict(list)
+    for node in group:
+        columns[ranks[node]].append(node)
+    boxes, x = {}, 0
+    for rank in sorted(columns):
+        y = 0
+        for node in columns[rank]:
+            boxes[node] = Box(x, y, *frames[node].size)
+            y = boxes[node].bottom + _APART
+        x += max(frames[node].size[0] for node in columns[rank]) + _BETWEEN
+    return boxes
+
+
+def _extent(group: dict[int, Box]) -> tuple[int, int]:
+    return max(box.right for box in group.values()), max(box.bottom for box in group.values())
+
+
+def _tie(joint: _Joint, frames: Sequence[Frame], boxes: dict[int, Box], corner: Pair) -> Tie:
+    link, start, stop = joint.link, boxes[joint.source], boxes[joint.target]
+    source, target = frames[joint.source], frames[joint.target]
+    lane, y = corner[0] + 14 + joint.source % 3 * 5, stop.y + HEADING // 2
+    points: list[Point] = [(start.right, start.y + HEADING // 2)]
+    if not link.status and link.key in source.boxes:
+        points = _out_of_a_step(source, start, link.key)
+    points.append((lane, points[-1][1]))
+    if stop.x != corner[0] + _BETWEEN:  # Other columns are in the way, so it goes over.
+        points += [(lane, corner[1] - 14), (stop.x - _BETWEEN + 30, corner[1] - 14)]
+    points += [(points[-1][0], y), (stop.x, y)]
+    line = Line(cornered(points).path, (stop.x - 74, y))
+    owner = target if link.status else source
+    address = owner.address(step=link.key) if owner.address else ""
+    if not link.status:
+        told = f"The step {link.key} of {source.name} runs {target.name}"
+        return Tie(line, "calls", told, Edge(link.key, link.other), address)
+    assert target.chart is not None
+    edge = target.chart.edges[link.key, INPUT]
+    told = f"{target.name} starts after {source.name} has {link.status}"
+    return Tie(line, f"once {link.status}", told, edge, address)
+
+
+def _out_of_a_step(frame: Frame, at: Box, key: str) -> list[Point]:
+    x, y = at.x + frame.origin[0], at.y + frame.origin[1]
+    step = frame.boxes[key]
+    points: list[Point] = [(x + step.right, y + step.middle)]
+    if any(box.middle == step.middle and box.x > step.x for box in frame.boxes.values()):
+        points += [(x + step.right + 12, y + height) for height in (step.middle, step.bottom + 10)]
+    return points
