@@ -133,7 +133,8 @@ def test_every_flag_of_the_worker_reaches_the_agent(mac, tmp_path):
     (tmp_path / "my key.pub").write_text(key)
     flags = shlex.split(
         "--offers 'mac.files, mac.app:Final Cut' --offers mac.lan --concurrency 3 --general "
-        "--import one --import two --log-format json --name mac-1 --silent-after 1h30m"
+        "--import one --import two --log-format json --name mac-1 --silent-after 1h30m "
+        "--report-jobs --jobs-from ."
     )
     argv = mac.shown(*flags, "--trust", "my key.pub", f"--trust={key}")["ProgramArguments"]
     flags += ["--trust", str(tmp_path / "my key.pub"), f"--trust={key}"]

@@ -95,7 +95,7 @@ def _require_adoptable(job: HostJob) -> None:
         mend = {
             "schedule": "Give it times that a cron can say, and adopt it then, or use `wfq new`.",
             "always-on": "A service has no schedule to move, so leave it where it is.",
-        }.get(timing.started_by, "Write one with `wfq new`, and have this job call `wfq run`.")
+        }.get(timing.started_by, "Use `wfq new`, and have this job call `wfq run`.")
         raise WfqError(f"{job.id} was not adopted, since {timing.inexpressible}. {mend}")
 
 

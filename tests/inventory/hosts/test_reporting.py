@@ -1,4 +1,3 @@
-import plistlib
 from dataclasses import replace
 
 from tests.inventory.hosts.machines import SAMPLES
@@ -23,14 +22,6 @@ def test_a_worker_reports_its_hosts_jobs_only_when_told_to(fleet):
     assert {"mysqldump", "report", "org.example.photos"} <= {job.name for job in report.jobs}
     assert b"hunter2" not in fleet.store.call("HGET", fleet.store.key("host-jobs"), report.host)
     assert "hunter2" not in fleet.log()
-
-
-def test_an_installed_worker_keeps_the_flags(offline):
-    (offline.folder / "jobs").mkdir()
-    flags = ("--dry-run", "--report-jobs", "--jobs-from=jobs")
-    reply = offline.json("worker", "install", *flags, env={"HOME": str(offline.folder)})
-    argv = plistlib.loads(reply["plist"].encode())["ProgramArguments"]
-    assert {"--report-jobs", f"--jobs-from={offline.folder / 'jobs'}"} <= set(argv)
 
 
 def test_a_report_is_stored_whole_until_its_host_is_forgotten(fleet):
