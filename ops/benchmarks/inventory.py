@@ -37,15 +37,16 @@ def main() -> int:
         settings = _fill(rig, args.workflows, args.runs)
         for what, taker in {
             "a fleet and its home": Stocktaker(rig.store, settings),
+            "the same, from the cache folder": Stocktaker(rig.store, settings),
             "a fleet alone": Stocktaker(rig.store, replace(settings, home=rig.folder / "none")),
             "a home alone": Stocktaker(None, settings),
         }.items():
-            first = _timed(taker.take)
-            repeats.append(statistics.median(_timed(taker.take) for _ in range(7)))
+            first = _timed(rig, taker.take)
+            repeats.append(statistics.median(_timed(rig, taker.take) for _ in range(7)))
             if sum(each.run_count or 0 for each in taker.take().records) != args.runs:
                 raise SystemExit(f"With {what}, the inventory does not count every run.")
             rows.append((what, first, repeats[-1]))
-        looks = [_timed(lambda: late_alerts.look(rig.store, 1)) for _ in range(8)]
+        looks = [_timed(rig, lambda: late_alerts.look(rig.store, 1)) for _ in range(8)]
         rows.append(("a look for late workflows", looks[0], statistics.median(looks[1:])))
     shown = [(what, *(f"{1000 * each:.0f} ms" for each in times)) for what, *times in rows]
     print(table(shown, (f"{args.workflows:,} WORKFLOWS, {args.runs:,} RUNS", "FIRST", "AGAIN")))
@@ -61,7 +62,8 @@ def _fill(rig: Rig, workflows: int, runs: int) -> Settings:
     for name in names:
         rig.home.path_of(name).parent.mkdir(parents=True, exist_ok=True)
     rig.deploy({name: fields(n) for n, name in enumerate(names)})
-    settings, now = Settings.read(rig.home.root), format_instant(rig.store.now())
+    settings = replace(Settings.read(rig.home.root), cache_dir=rig.folder / "cache")
+    now = format_instant(rig.store.now())
     totals = scripts.joined("shared/totals").partition("local function count_run")
     source = scripts.joined("shared/names") + "".join(totals[1:]) + _FILL
     with (settings.make_state_dir() / "runs.jsonl").open("w") as file:
@@ -74,11 +76,17 @@ def _fill(rig: Rig, workflows: int, runs: int) -> Settings:
     return settings
 
 
-def _timed(work: Callable[[], object]) -> float:
+def _timed(rig: Rig, work: Callable[[], object]) -> float:
+    """In CPU seconds, with Redis's. The two take turns, so on an idle machine that is the time."""
+
+    def used() -> float:
+        redis = rig.info("cpu")
+        return time.process_time() + float(redis["used_cpu_sys"]) + float(redis["used_cpu_user"])
+
     time.sleep(0.002)  # for the turn of the last look to lapse
-    began = time.perf_counter()
+    began = used()
     work()
-    return time.perf_counter() - began
+    return used() - began
 
 
 if __name__ == "__main__":

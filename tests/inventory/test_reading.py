@@ -14,6 +14,12 @@ from wfq.ledger.store import Store
 from wfq.model.settings import Settings
 
 
+def counted(monkeypatch, owner, name):
+    real, calls = getattr(owner, name), []
+    monkeypatch.setattr(owner, name, lambda *given: calls.append(given) or real(*given))
+    return calls
+
+
 def test_a_definition_fills_its_card_and_links_go_both_ways(fleet, desk):
     fleet.write("how.md", "")
     fleet.deploy("first", triggers=HOURLY)
@@ -104,18 +110,14 @@ def test_a_token_with_a_namespace_hears_of_nothing_outside_it(fleet, desk, api):
 def test_a_repeated_take_validates_only_what_changed_in_as_few_round_trips(
     fleet, desk, monkeypatch
 ):
-    def counted(owner, name):
-        real, calls = getattr(owner, name), []
-        monkeypatch.setattr(owner, name, lambda *given: calls.append(given) or real(*given))
-        return calls
-
     def cost():
         trips.clear()
         validations.clear()
         kept.take()
         return len(trips), len(validations)
 
-    trips, validations = counted(Store, "_exchange"), counted(checkout, "validate")
+    trips = counted(monkeypatch, Store, "_exchange")
+    validations = counted(monkeypatch, checkout, "validate")
     kept = Stocktaker(fleet.store, Settings.read())
     costs = []
     for numbers in (range(2), range(2, 12)):
@@ -128,3 +130,23 @@ def test_a_repeated_take_validates_only_what_changed_in_as_few_round_trips(
     fleet.deploy("w3", description="Changed.")
     fleet.write("notes.txt", "")
     assert cost()[1] == 1
+
+
+def test_a_later_process_knows_a_large_home_and_sees_what_has_changed(offline, alone, monkeypatch):
+    monkeypatch.setattr(checkout, "_WORTH_KEEPING", 2)
+    offline.write("go.sh", "")
+    offline.define("plain", triggers=HOURLY)
+    offline.define("child", triggers=[])
+    offline.define("parent", {"call": {"kind": "workflow", "workflow": "child"}})
+    offline.define("script", {"go": shell(argv=["sh", "go.sh"])}, files=["go.sh"])
+    first = alone.json("list")
+    validations = counted(monkeypatch, checkout, "validate")
+    assert alone.json("list") == first
+    assert [path.name for _, path, _ in validations if "plain" in path.name] == []
+
+    offline.define("child")
+    (offline.home.root / "go.sh").unlink()
+    assert [each["id"] for each in alone.json("list")["records"] if not each["valid"]] == ["script"]
+    for path in (Settings.read().cache_dir / "inventory").iterdir():
+        path.write_bytes(path.read_bytes()[:100])
+    assert len(alone.json("list")["records"]) == 4

@@ -1,9 +1,15 @@
-"""The home's workflows. Each is validated again only when a file that bears on it has changed."""
+"""The home's workflows. Each is validated again only when a file that bears on it has changed.
+
+What was found in a large home is kept in the cache folder too, for the next process.
+"""
 
 import os
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterable
+from contextlib import suppress
 from dataclasses import dataclass
 from pathlib import Path
+
+import msgspec
 
 from wfq.definition.bundling import build_bundle
 from wfq.definition.connections.neighbours import one_pass
@@ -13,12 +19,13 @@ from wfq.definition.prompts import markdown_files
 from wfq.definition.structure import Definition
 from wfq.definition.validate import validate
 from wfq.inventory.outlines import Outline, outline_of
+from wfq.inventory.stamps import Stamp, stamp_of, stamps_under
 from wfq.ledger.versions import CONFIG
-from wfq.model.bundle import Bundle
+from wfq.model.bundle import Bundle, content_hash
 from wfq.model.config import Config
 from wfq.model.errors import Refused, WfqError
 
-Stamp = tuple[int, int, int, int]
+_WORTH_KEEPING = 50  # workflows that were validated
 
 
 @dataclass(frozen=True)
@@ -42,17 +49,26 @@ class Declared:
         )
 
 
+class _Kept(msgspec.Struct):
+    release: str
+    stamps: dict[str, Stamp | None]
+    workflows: dict[str, Declared]
+
+
 class Checkout:
-    def __init__(self, root: Path, *, hashed: bool) -> None:
+    def __init__(self, root: Path, cache: Path, *, hashed: bool) -> None:
         self.home = Home(root)
         self.config = Config()
         self.config_error: str | None = None
         self.workflows: dict[str, Declared] = {}
         self._hashed = hashed
         self._stamps: dict[str, Stamp | None] = {}
+        self._kept = cache / "inventory" / content_hash(os.fsencode(f"{root} {hashed}"))[:16]
 
     def refresh(self) -> None:
-        stamps: dict[str, Stamp | None] = dict(_walk(str(self.home.root), ""))
+        if not self._stamps:
+            self._recall()
+        stamps: dict[str, Stamp | None] = dict(stamps_under(self.home.root))
         names = {name for file in stamps if (name := name_of(file))}
         stamps |= self._beyond(stamps)
         if stamps == self._stamps:
@@ -68,6 +84,8 @@ class Checkout:
                 for name in sorted(names)
             }
         self._stamps = stamps | self._beyond(stamps)
+        if len(stale) >= _WORTH_KEEPING:
+            self._keep()
 
     def bundle(self, name: str) -> Bundle | None:
         """Built anew, since few are wanted and each holds the contents of its files."""
@@ -76,6 +94,25 @@ class Checkout:
             return build_bundle(verdict, self.config)
         except Refused:
             return None
+
+    def _recall(self) -> None:
+        with suppress(OSError, msgspec.DecodeError):
+            kept = msgspec.msgpack.decode(self._kept.read_bytes(), type=_Kept)
+            if kept.release == _release():
+                self._stamps, self.workflows = kept.stamps, kept.workflows
+                self._read_config()
+
+    def _keep(self) -> None:
+        """Not those with issues, whose messages depend on the current folder."""
+        sound = {name: each for name, each in self.workflows.items() if not each.issues}
+        unsound = {each.file for each in self.workflows.values() if each.issues}
+        stamps = {file: stamp for file, stamp in self._stamps.items() if file not in unsound}
+        draft = self._kept.with_suffix(f".{os.getpid()}")
+        with suppress(OSError, ValueError, OverflowError):
+            content = msgspec.msgpack.encode(_Kept(_release(), stamps, sound))
+            draft.parent.mkdir(mode=0o700, parents=True, exist_ok=True)
+            draft.write_bytes(content)
+            draft.replace(self._kept)
 
     def _beyond(self, walked: dict[str, Stamp | None]) -> dict[str, Stamp | None]:
         """Of the files in use that a walk passes over: hidden ones, and those behind a link."""
@@ -126,23 +163,6 @@ class Checkout:
         )
 
 
-def stamp_of(path: Path | str) -> Stamp | None:
-    try:
-        stat = os.stat(path)  # noqa: PTH116
-    except (OSError, ValueError):
-        return None
-    return stat.st_mtime_ns, stat.st_ctime_ns, stat.st_size, stat.st_ino
-
-
-def _walk(folder: str, place: str) -> Iterator[tuple[str, Stamp | None]]:
-    try:
-        entries = list(os.scandir(folder))
-    except OSError:
-        return
-    for entry in entries:
-        if entry.name.startswith(".") or entry.name == "__pycache__":
-            continue
-        if entry.is_dir(follow_symlinks=False):
-            yield from _walk(entry.path, f"{place}{entry.name}/")
-        else:
-            yield place + entry.name, stamp_of(entry.path)
+def _release() -> str:
+    """Any change to wfq's own files may change a verdict."""
+    return content_hash(repr(sorted(stamps_under(Path(__file__).parents[1]))).encode())

@@ -43,7 +43,7 @@ def _finding(one: str, other: str) -> Finding:
 
 
 def _named(name: str) -> _Mark:
-    last = re.split(r"[./]", name.removesuffix(".timer"))[-1]
+    last = re.split(r"[./]", re.sub(r"(\.timer|-[0-9a-f]{6})$", "", name))[-1]
     return "", re.sub(r"[\W_]", "", last.lower())
 
 

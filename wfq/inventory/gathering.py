@@ -18,7 +18,6 @@ from wfq.local.home_state import is_all_paused
 from wfq.model.settings import Settings
 from wfq.model.times import local_now
 from wfq.model.triggers import ZoneChange
-from wfq.scheduler.timetable import Timetable, upcoming
 
 
 class FromFiles:
@@ -115,8 +114,5 @@ def _time(
     facts.paused = standing.paused or standing.all_paused or standing.has_schedules > bool(triggers)
     facts.gap = lateness.expected_gap(triggers or facts.in_force.schedules)
     facts.overdue = lateness.overdue_on_fleet(standing, facts.ended, on_time, zones)
-    if standing.due and not facts.paused:
-        facts.next_run = standing.due
-        if standing.due <= now:  # No clock has said.
-            timetables = (Timetable(facts.name, each, zones) for each in triggers)
-            facts.next_run = min(upcoming(timetables, now, 1), default=None)
+    if not facts.paused:
+        facts.next_run = lateness.next_run(standing, now, zones)

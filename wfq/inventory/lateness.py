@@ -18,7 +18,7 @@ from wfq.model.times import DAY, HOUR, MINUTE, SECOND
 from wfq.model.triggers import TimeTrigger, ZoneChange
 from wfq.scheduler.timetable import Timetable, upcoming
 
-_CACHED = 16_384
+_CACHED = 8192
 
 
 class Overdue(NamedTuple):
@@ -50,6 +50,15 @@ def overdue_on_fleet(
     found = _overdue(standing.name, standing.schedules, since, zones)
     slack = on_time + _patience(standing.first_steps)
     return Overdue(found.once + slack, found.twice + slack) if found else None
+
+
+def next_run(standing: Standing, now: int, zones: tuple[ZoneChange, ...]) -> int | None:
+    if standing.due is None or standing.due > now:
+        return standing.due
+    # No clock has said. What followed the last hour or minute is most likely still to come.
+    froms = (now - now % unit for unit in (HOUR, MINUTE, 1))
+    starts = (_next(standing.name, standing.schedules, each, zones) for each in froms)
+    return next(start for start in starts if start is None or start > now)
 
 
 @lru_cache(maxsize=_CACHED)
@@ -86,6 +95,12 @@ def _overdue(
     name: str, schedules: str, since: int, zones: tuple[ZoneChange, ...]
 ) -> Overdue | None:
     return overdue(name, triggers_in(schedules), since, zones)
+
+
+@lru_cache(maxsize=_CACHED)
+def _next(name: str, schedules: str, after: int, zones: tuple[ZoneChange, ...]) -> int | None:
+    timetables = (Timetable(name, each, zones) for each in triggers_in(schedules))
+    return min(upcoming(timetables, after, 1), default=None)
 
 
 @lru_cache(maxsize=256)

@@ -5,7 +5,7 @@ from pathlib import Path
 
 import msgspec
 
-from wfq.inventory.checkout import stamp_of
+from wfq.inventory.stamps import stamp_of
 from wfq.ledger import renames
 from wfq.ledger.standings import LastRun
 from wfq.model.times import parse_instant

@@ -9,11 +9,12 @@ from typing import Generic, TypeVar
 from wfq.definition.phrases import nearest
 from wfq.inventory import jobs, workflows
 from wfq.inventory.baseline import BASELINE, Entry, judged, read_baseline
-from wfq.inventory.checkout import Checkout, Stamp, stamp_of
+from wfq.inventory.checkout import Checkout
 from wfq.inventory.duplicates import duplicates
 from wfq.inventory.gathering import FromFiles, FromFleet
 from wfq.inventory.overlay import OVERLAY, Overlay, read_overlay
 from wfq.inventory.records import KINDS, SEVERITIES, Finding, Link, Record, Relation
+from wfq.inventory.stamps import Stamp, stamp_of
 from wfq.inventory.summary import Inventory, summarise
 from wfq.inventory.workflows import Facts
 from wfq.ledger import deployments, host_jobs
@@ -40,7 +41,8 @@ class Stocktaker:
     ) -> None:
         self._store, self._settings, self._even_if_empty = store, settings, even_if_empty
         self._lock = threading.Lock()
-        self._checkout = checkout = Checkout(settings.home, hashed=store is not None)
+        checkout = Checkout(settings.home, settings.cache_dir, hashed=store is not None)
+        self._checkout = checkout
         self._source = FromFleet(checkout, store) if store else FromFiles(checkout, settings)
         self.overlay = _File(settings.home / OVERLAY, read_overlay, Overlay())
         self.baseline = _File(settings.home / BASELINE, read_baseline, frozenset[Entry]())

@@ -8,7 +8,7 @@ import msgspec
 from wfq.ledger.deployments import known_workflows
 from wfq.ledger.store import Store
 
-_PAGE = 500  # so that Redis is never kept long
+_PAGE = 200  # so that Redis is never kept long
 
 
 class Standing(msgspec.Struct, frozen=True):
