@@ -1,6 +1,7 @@
 """Visiting the pages: over plain HTTP, which is quick, or in a browser."""
 
 import contextlib
+import html
 import re
 
 MARKUP = """<img src=x onerror="alert(1)"></textarea></script>'&amp;{{7*7}}"""
@@ -54,8 +55,13 @@ def browsing(chromium, url, **options):
         yield tab
     finally:
         context.close()
-    assert faults == []
+    assert not faults, faults
 
 
-def holds_markup_as_text(html):
-    return "&lt;img src=x" in html and "<img src=x" not in html
+def holds_markup_as_text(page):
+    return "&lt;img src=x" in page and "<img src=x" not in page
+
+
+def words_of(reply):
+    """What a page says, with no tags and single spaces."""
+    return " ".join(html.unescape(re.sub("<.*?>", " ", reply.text, flags=re.S)).split())

@@ -32,15 +32,8 @@ def status(args: Namespace) -> Reply:
         for role, row, more in services
     ]
     queues = [(queue["name"], queue["depth"], queue["workers"]) for queue in found.queues]
-    problems = [
-        f"No {role} is alive. Start one with `wfq {role}`."
-        for role in ("coordinator", "clock", "worker")
-        if not any(kind == role and row["alive"] for kind, row, _ in services)
-    ]
-    problems += store.check_server()
+    problems = fleet.concerns(store, found) + store.check_server()
     all_paused, paused = deployments.pauses(store)
-    if all_paused:
-        problems.append("The whole fleet is paused. `wfq resume --all` lets runs start.")
     if alone := [each.id for each in schedules.paused(store)]:
         problems.append(f"Paused schedules: {len(alone):,}. `wfq schedules` lists them last.")
     if fires := occurrences.paused_fires(store):

@@ -4,7 +4,7 @@ from dataclasses import asdict, dataclass
 from pathlib import Path
 from typing import Any
 
-from wfq.ledger import attempts, deployments, holds, members, occurrences, runs
+from wfq.ledger import attempts, deployments, holds, members, occurrences, runs, schedules
 from wfq.ledger.claims import claims_beside, live_claims
 from wfq.ledger.members import Sighting
 from wfq.ledger.runs import LiveRun
@@ -57,6 +57,19 @@ def status(store: Store) -> Status:
         ],
         workflows=list(deployments.deployed(store)),
     )
+
+
+def concerns(store: Store, found: Status) -> list[str]:
+    """What keeps the whole fleet from working."""
+    roles = {"coordinator": found.coordinators, "clock": found.clocks, "worker": found.workers}
+    said = [
+        f"No {role} is alive. Start one with `wfq {role}`."
+        for role, rows in roles.items()
+        if not any(row["alive"] for row in rows)
+    ]
+    if schedules.is_fleet_paused(store):
+        said.append("The whole fleet is paused. `wfq resume --all` lets runs start.")
+    return said
 
 
 def live_runs(store: Store, workflow: str | None, limit: int) -> tuple[list[Row], list[Row]]:

@@ -1,6 +1,6 @@
 """Every router of the pages."""
 
-from wfq.web.pages import assets, canvas, login, overview, scheduled
+from wfq.web.pages import assets, canvas, login, overview, scheduled, workflows
 
 ROUTERS = (
     assets.router,
@@ -8,5 +8,6 @@ ROUTERS = (
     login.public,
     login.router,
     overview.router,
+    workflows.router,
     scheduled.router,
 )

@@ -5,8 +5,9 @@ from fastapi import Response
 
 from wfq.inventory.records import Runtime
 from wfq.inventory.summary import Inventory
+from wfq.model.tokens import Token
 from wfq.web.access import Reader
-from wfq.web.fleet import Fleet
+from wfq.web.fleet import Fleet, Served
 from wfq.web.routing import router_for
 
 router = router_for("inventory")
@@ -15,9 +16,12 @@ router = router_for("inventory")
 @router.get("/inventory", response_model=Inventory)
 def get_inventory(fleet: Fleet, token: Reader, runtime: Runtime | None = None) -> Response:
     """Every workflow and reported job, with the findings. A namespace sees only its workflows."""
-    found = fleet.stocktaker.take()
-    if token.namespace is not None:
-        found = found.within(token.covers)
+    found = inventory_for(fleet, token)
     if runtime:
         found = found.of_runtime(runtime)
     return Response(msgspec.json.encode(found), media_type="application/json")
+
+
+def inventory_for(fleet: Served, token: Token) -> Inventory:
+    found = fleet.stocktaker.take()
+    return found if token.namespace is None else found.within(token.covers)

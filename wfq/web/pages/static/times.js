@@ -7,7 +7,7 @@ const FAR = new Intl.DateTimeFormat(undefined, { dateStyle: "medium", timeStyle:
 const CLOCK = new Intl.DateTimeFormat(undefined, { timeStyle: "medium" });
 const HALF_A_YEAR = 183 * 86400;
 
-const arrived = performance.timeOrigin + performance.getEntriesByType("navigation")[0].responseStart;
+const arrived = performance.timeOrigin + (performance.getEntriesByType("navigation")[0]?.responseStart ?? 0);
 const skew = document.documentElement.dataset.servedAt - arrived;
 
 function length(seconds, units) {
