@@ -4,6 +4,7 @@ import os
 
 import pytest
 
+from tests.children.kin import Kin
 from tests.fleet import Fleet
 from wfq.local.private_redis import find_server, start_redis
 from wfq.steps.watcher import Watcher
@@ -71,6 +72,11 @@ def offline(tmp_path, watcher):
     """A home and the command line, with no WFQ_REDIS_URL."""
     with contextlib.closing(Fleet(None, tmp_path, watcher)) as fleet:
         yield fleet
+
+
+@pytest.fixture
+def kin(fleet):
+    return Kin(fleet)
 
 
 @pytest.fixture

@@ -5,16 +5,13 @@ import json
 
 import pytest
 
+from tests.engine.driving import ref
 from tests.fleet import shell, step_is
 from tests.waiting import is_alive, wait_until
 from wfq import Refused, RunFailed
 from wfq.model.effects import LedgerLine
 from wfq.model.times import parse_instant
 from wfq.model.values import digest
-
-
-def ref(path):
-    return {"$ref": path}
 
 
 def echo(mapping, **fields):

@@ -19,10 +19,8 @@ NO_TIME = {"values": 0, "failed_values": 0, "ledger": 0}
 
 
 @pytest.fixture
-def keeper(fleet):
-    retain(fleet)
-    fleet.deploy("w")
-    return Keeper(fleet).prune()
+def keeper(keeper):
+    return keeper.prune()
 
 
 def life(fleet, *key):

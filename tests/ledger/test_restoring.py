@@ -23,13 +23,6 @@ from wfq.model.config import Retention
 from wfq.model.times import DAY, format_instant
 
 
-@pytest.fixture
-def keeper(fleet):
-    retain(fleet)
-    fleet.deploy("w")
-    return Keeper(fleet)
-
-
 def restore(fleet, *paths, dry_run=False):
     return restoring.restore(fleet.store, paths, [], Retention(), dry_run=dry_run)
 

@@ -2,19 +2,10 @@
 
 import json
 
-import pytest
-
-from tests.ledger.ended_runs import FAILURE, Keeper, a_line, retain
+from tests.ledger.ended_runs import FAILURE, a_line, retain
 from tests.waiting import wait_until
 from wfq.ledger import lines, taking_in
 from wfq.model.times import format_instant
-
-
-@pytest.fixture
-def keeper(fleet):
-    retain(fleet)
-    fleet.deploy("w")
-    return Keeper(fleet)
 
 
 def add(fleet, numbers, **fields):

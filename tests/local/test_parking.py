@@ -25,12 +25,6 @@ def brisk(monkeypatch):
     monkeypatch.setattr(local_run, "_POLL_SECONDS", 0.02)
 
 
-@pytest.fixture(params=["file", "memory"])
-def shop(request, tmp_path):
-    in_a_file = request.param == "file"
-    return Shop(wfq.FileStore(tmp_path / "runs.jsonl") if in_a_file else wfq.MemoryStore())
-
-
 @pytest.fixture
 def one_shop(tmp_path):
     return Shop(wfq.FileStore(tmp_path / "runs.jsonl"))

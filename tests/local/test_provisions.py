@@ -19,12 +19,6 @@ COUNT = {"type": "object", "required": ["n"], "properties": {"n": {"type": "inte
 MODEL = {"kind": "model", "lane": "sol", "prompt": "Count.", "output": COUNT}
 
 
-@pytest.fixture(params=["file", "memory"])
-def shop(request, tmp_path):
-    in_a_file = request.param == "file"
-    return Shop(wfq.FileStore(tmp_path / "runs.jsonl") if in_a_file else wfq.MemoryStore())
-
-
 def costly(request):
     return wfq.ModelReply('{"n": 1}', usage={"model": "ours", "cost_usd": 0.4})
 

@@ -44,7 +44,7 @@ def retry(world, run_id):
         decisions, stored = Decisions(rerun, assume, keep), world.stored(old.id)
         try:
             if alone:
-                made = continuation_of(stored, old.plan, "w", "w", revised, decisions)
+                made = continuation_of(stored, old.plan, "w", "w", revised, decisions, old.plan)
             else:
                 made = resume(world.records, stored, "w", decisions, "w")
             break

@@ -5,6 +5,7 @@ import textwrap
 import psutil
 import pytest
 
+from tests.providers import Provider
 from tests.steps.workbench import Workbench
 from tests.waiting import is_alive
 
@@ -58,3 +59,10 @@ def start_python(pytestconfig):
     for process in started:
         with process:
             process.kill()
+
+
+@pytest.fixture
+def provider(monkeypatch):
+    monkeypatch.setenv("no_proxy", "127.0.0.1")
+    with Provider() as provider:
+        yield provider

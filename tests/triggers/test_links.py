@@ -6,6 +6,7 @@ from types import SimpleNamespace
 import pytest
 
 from tests.children.kin import DROPPED, FAILED, Kin, call, gives, unsafe
+from tests.engine.driving import ref
 from tests.fleet import shell
 from tests.halts import hold, pause, window
 from tests.waiting import wait_until
@@ -17,10 +18,6 @@ from wfq.monitor.doctor import queues as checks
 from wfq.monitor.metrics import FleetCollector
 
 SECRET = {"card": "4111"}
-
-
-def ref(path):
-    return {"$ref": path}
 
 
 def after(workflow="up", **fields):

@@ -8,8 +8,9 @@ import pytest
 
 import wfq
 from tests.children.kin import call
+from tests.local.conftest import shop  # noqa: F401
 from tests.local.shop import Shop, text
-from tests.local.test_parking import an_hour_passes, brisk, one_shop, shop  # noqa: F401
+from tests.local.test_parking import an_hour_passes, brisk, one_shop  # noqa: F401
 from tests.test_docs import ROOT, block
 from tests.waiting import wait_until
 from tests.waits.steps import paid, ref, until_done

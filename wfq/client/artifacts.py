@@ -14,7 +14,7 @@ from wfq.model.artifacts import SCHEME, Artifact
 from wfq.model.errors import WfqError
 from wfq.model.settings import Settings
 from wfq.steps.artifacts.shelf import ArtifactError, Shelf, in_process_shelf, until
-from wfq.steps.artifacts.store import FileStore, open_store
+from wfq.steps.artifacts.store import ArtifactStore, open_store
 
 
 class Files:
@@ -48,7 +48,7 @@ class Files:
             return str(store.put(Path(file)))
 
     @contextmanager
-    def _opened(self, task: str) -> Iterator[FileStore]:
+    def _opened(self, task: str) -> Iterator[ArtifactStore]:
         try:
             with open_store(self._shelf()) as store:
                 yield store

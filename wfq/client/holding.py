@@ -3,7 +3,7 @@
 from dataclasses import dataclass
 
 from wfq.definition.phrases import suggest
-from wfq.ledger import deployments, holds, windows
+from wfq.ledger import deployments, holds, versions, windows
 from wfq.ledger.holds import Standing
 from wfq.ledger.store import Store
 from wfq.model.errors import Refused
@@ -45,7 +45,7 @@ class Overview:
 def hold(store: Store, workflow: str | None, reason: str, by: str) -> bool:
     """None stands for the whole fleet. Gives whether it was held already. Raises Refused."""
     require_known(store, workflow)
-    if workflow and holds.renamed_to(store, workflow):
+    if workflow and versions.successors(store, [workflow]):
         raise Refused("invalid", f"{workflow} has been renamed. Hold it by its new name.")
     try:
         return holds.hold(store, workflow, checked_reason(reason), by)

@@ -34,10 +34,9 @@ def continuation_of(
     bundle: str,
     revised: Collection[str],
     decisions: Decisions,
-    old_plan: Plan | None = None,
+    old_plan: Plan,
 ) -> Continuation:
     """`workflow` is its name today, and `bundle` holds the plan. Raises Refused."""
-    old_plan = old_plan or plan
     decisions.check_against(plan, [*remains.outputs_of(old)[1], *remains.reversals(old)[1]])
     found = take_over(old, old_plan, plan, revised, exact := narrowing.exact_part(decisions, plan))
     origin, value = _origin(old.state, workflow, bundle), _input(old.state, plan)

@@ -46,11 +46,6 @@ def is_known(store: Store, workflow: str) -> bool:
     return any(store.call_each(reads))
 
 
-def renamed_to(store: Store, workflow: str) -> str | None:
-    successor = store.call("HGET", store.key("workflow", workflow), "renamed_to")
-    return successor.decode() if successor else None
-
-
 def standings(store: Store, workflows: Sequence[str]) -> dict[str, Standing]:
     found = [each for page in pages(workflows, _PAGE) for each in store.run("read_holds", *page)]
     rules = windows.deployed(store) if any(holds for holds, *_ in found) else {}

@@ -9,6 +9,7 @@ from wfq.local.loose_ends import ending_of
 from wfq.local.work import Perform, Work, worker_name
 from wfq.model.events import AttemptEnded, Fate
 from wfq.model.outcome import Outcome
+from wfq.model.runs import AttemptId
 from wfq.steps.job import Cancel
 
 
@@ -36,7 +37,7 @@ class AttemptThreads:
     def forget_ended(self) -> None:
         while self.ended:
             event = self.ended.pop()
-            del self.running[f"{event.run}:{event.instance}:{event.number}"]
+            del self.running[str(AttemptId(event.run, event.instance, event.number))]
 
     def cut_all_but(self, wanted: Set[str]) -> None:
         for name in self.running.keys() - wanted:

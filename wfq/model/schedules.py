@@ -9,9 +9,7 @@ Missed = Literal["run_once", "skip", "run_all"]
 @dataclass(frozen=True)
 class Schedules:
     missed: Missed = "run_once"  # what becomes of the fires that came under `pause --all`
-    max_waiting: int = (
-        100  # occurrences in a place under `overlap: queue`, and fires kept in a pause
-    )
+    max_waiting: int = 100  # in a place under `overlap: queue`, and of the fires in a pause
 
     @property
     def run_on_resume(self) -> int:

@@ -40,9 +40,7 @@ class Job:
     shelf: Callable[[], Shelf] | None = None  # where a fleet keeps files
     instance: str = ""  # on a fleet
     fan_out: FanOut | None = None  # on a fleet: the step's or, for an undo, its step's
-    trial: bool = (
-        False  # its author is trying it out: it may take local files, and its own stay here
-    )
+    trial: bool = False  # its author is trying it out, with files that are and stay local
     index: int | None = None  # of its item, in a fan-out
     iteration: int | None = None  # in a loop
 

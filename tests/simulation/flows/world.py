@@ -70,7 +70,9 @@ def retry_a_flow(world, run_id):
     while True:
         decisions = Decisions(rerun, assume, keep)
         try:
-            made = continuation_of(world.stored(old.id), old.plan, "w", "w", (), decisions)
+            made = continuation_of(
+                world.stored(old.id), old.plan, "w", "w", (), decisions, old.plan
+            )
             break
         except Undecided as refusal:
             for name in refusal.steps:

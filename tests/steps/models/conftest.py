@@ -1,6 +1,5 @@
 import pytest
 
-from tests.providers import Provider
 from wfq.model.config import Config
 from wfq.model.kinds.asking import Model
 from wfq.steps.budget import Budget
@@ -17,13 +16,6 @@ class Purse(Budget):
 
     def charge(self, cost_usd):
         self.charges.append(cost_usd)
-
-
-@pytest.fixture
-def provider(monkeypatch):
-    monkeypatch.setenv("no_proxy", "127.0.0.1")
-    with Provider() as provider:
-        yield provider
 
 
 @pytest.fixture(params=["openai", "openai-responses", "anthropic"])

@@ -6,7 +6,7 @@ from collections.abc import Callable, Collection, Iterator, Mapping
 from itertools import chain
 
 from wfq.steps.artifacts.shelf import UNTIL, Shelf
-from wfq.steps.artifacts.store import Copy, FileStore
+from wfq.steps.artifacts.store import ArtifactStore, Copy
 
 _ABANDONED_SECONDS = 24 * 3600  # since the last write to an unfinished upload
 _TIDY_EVERY_SECONDS = 600
@@ -16,7 +16,7 @@ _tidied: dict[object, float] = {}
 
 
 def sweep_shard(
-    store: FileStore,
+    store: ArtifactStore,
     shard: str,
     now: float,
     needs: Callable[[Collection[str]], Mapping[str, bool]] = lambda _: {},
@@ -42,7 +42,7 @@ def sweep_shard(
         yield copy
 
 
-def tidy(store: FileStore, shelf: Shelf) -> None:
+def tidy(store: ArtifactStore, shelf: Shelf) -> None:
     """With no fleet there is no service to sweep, so a step that stores files does a little."""
     place, began = (shelf.settings, shelf.folder), time.monotonic()
     if began < _tidied.get(place, began):

@@ -27,7 +27,7 @@ from wfq.steps.artifacts.expiry import tidy
 from wfq.steps.artifacts.fields import declared, field_of, swapped
 from wfq.steps.artifacts.named_files import with_files
 from wfq.steps.artifacts.shelf import UNTIL, ArtifactError, Shelf, in_process_shelf
-from wfq.steps.artifacts.store import FileStore
+from wfq.steps.artifacts.store import ArtifactStore
 from wfq.steps.artifacts.transfers import Interrupted, transfer
 from wfq.steps.invocation import invocation_of
 from wfq.steps.job import CLOSED, Cancel, Job
@@ -105,7 +105,7 @@ class _Passage:
             raise ArtifactError(f"its input {_TOO_MANY}", permanent=True)
         if names_files(step.output_schema):
             self._task = lambda: "store files"
-            ready = (lambda _: None) if step.safe else FileStore.try_writing
+            ready = (lambda _: None) if step.safe else ArtifactStore.try_writing
             transfer(job, self._cancel, self._shelf, ready)
         if not wanted:
             return job
@@ -117,7 +117,7 @@ class _Passage:
         for file in files.values():
             os.mkdir(os.path.dirname(file))
 
-        def fetch(store: FileStore) -> None:
+        def fetch(store: ArtifactStore) -> None:
             for artifact in (each for each in wanted if str(each) not in self._paths):
                 self._task = partial(lambda text: f"fetch {field(text)}", str(artifact))
                 store.get(artifact, files[artifact])
@@ -132,7 +132,7 @@ class _Passage:
         field = partial(field_of, value=value, subject="output", known=schema)
         stored: dict[str, str] = {}
 
-        def store_each(store: FileStore) -> None:
+        def store_each(store: ArtifactStore) -> None:
             for text in (each for each in files if each not in stored):
                 self._task = partial(lambda text: f"store {field(text)}", text)
                 stored[text] = str(store.put(self._checked(files[text])))

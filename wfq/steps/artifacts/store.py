@@ -39,13 +39,13 @@ class Copy(NamedTuple):
 
 
 @contextmanager
-def open_store(shelf: Shelf, check: Callable[[], None] = lambda: None) -> Iterator["FileStore"]:
+def open_store(shelf: Shelf, check: Callable[[], None] = lambda: None) -> Iterator["ArtifactStore"]:
     """`check` is called between chunks, and raises to end a transfer. Raises ArtifactError."""
     with mounted(shelf) as mount:
-        yield FileStore(mount, shelf.owner, check)
+        yield ArtifactStore(mount, shelf.owner, check)
 
 
-class FileStore:
+class ArtifactStore:
     def __init__(self, mount: Mount, owner: str, check: Callable[[], None]) -> None:
         self._fs, self._protocol, self._root = mount
         self._owner = owner

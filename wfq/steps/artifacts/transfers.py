@@ -7,7 +7,7 @@ from typing import TypeVar
 
 from wfq.model.outcome import Outcome
 from wfq.steps.artifacts.shelf import ArtifactError, Shelf
-from wfq.steps.artifacts.store import FileStore, open_store
+from wfq.steps.artifacts.store import ArtifactStore, open_store
 from wfq.steps.job import Cancel, Job, await_done, interruption
 
 _Result = TypeVar("_Result")
@@ -24,7 +24,7 @@ class Interrupted(BaseException):
 
 
 def transfer(
-    job: Job, cancel: Cancel, shelf: Shelf, work: Callable[[FileStore], _Result]
+    job: Job, cancel: Cancel, shelf: Shelf, work: Callable[[ArtifactStore], _Result]
 ) -> _Result:
     """Raises ArtifactError or Interrupted. `work` is done again if the store fails in passing."""
     result: Future[_Result] = Future()
