@@ -18,7 +18,7 @@ class OutOfReach(WfqError):
 
 def require_names(token: Token, names: Iterable[str], moves: Iterable[Rename] = ()) -> None:
     for name in (*names, *(name for move in moves for name in (move.old, move.new))):
-        _require(token, name, f"This would change {name}")
+        require(token, name, f"This would change {name}")
 
 
 def require_plans(store: Store, token: Token, plans: Iterable[Plan]) -> None:
@@ -26,15 +26,19 @@ def require_plans(store: Store, token: Token, plans: Iterable[Plan]) -> None:
     if token.namespace is None:
         return
     for plan in plans:
-        _require(token, plan.name, f"This would ship {plan.name}")
+        require(token, plan.name, f"This would ship {plan.name}")
         for link in plan.links:
-            _require(token, link.workflow, f"{plan.name} follows {link.workflow}")
-        for queue in (trigger.queue for trigger in plan.queues):
-            for reader in deployments.listeners(store, "queue", queue):
-                _require(token, reader, f"{plan.name} reads the queue {queue}, as others do")
+            require(token, link.workflow, f"{plan.name} follows {link.workflow}")
+        for trigger in plan.queues:
+            require_queue(store, token, plan.name, trigger.queue)
 
 
-def _require(token: Token, name: str, what: str) -> None:
+def require_queue(store: Store, token: Token, name: str, queue: str) -> None:
+    for reader in deployments.listeners(store, "queue", queue):
+        require(token, reader, f"{name} reads the queue {queue}, as others do")
+
+
+def require(token: Token, name: str, what: str) -> None:
     if not token.covers(name):
         raise OutOfReach(
             f"{what}, and the token {token.name} reaches only the workflows under "

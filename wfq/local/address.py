@@ -49,6 +49,12 @@ def find_fleet(settings: Settings) -> Address | None:
     return address
 
 
+def is_followed(settings: Settings, redis_url: str, prefix: str) -> bool:
+    """Whether a `wfq up` keeps that fleet the same as this home, whatever WFQ_REDIS_URL says."""
+    here = served_here(settings)
+    return bool(here and here.follows_home and (here.redis_url, here.prefix) == (redis_url, prefix))
+
+
 def _port_here(url: str | None) -> str:
     found = re.match(r"\s*http://(?:localhost|127\.0\.0\.1):([0-9]+)", url or "")
     return found[1] if found else ""

@@ -1,9 +1,11 @@
 """An edit that has been worked out and not yet written."""
 
 import hashlib
-from dataclasses import dataclass
+from collections.abc import Sequence
+from dataclasses import dataclass, field
 from pathlib import Path
 
+from wfq.definition.draft import Draft
 from wfq.definition.home import Home
 from wfq.definition.issues import Issue
 from wfq.model.errors import WfqError
@@ -16,9 +18,10 @@ class StaleEdit(WfqError):
 class InvalidEdit(WfqError):
     """The edit would leave a definition with these issues."""
 
-    def __init__(self, message: str, issues: list[Issue]) -> None:
+    def __init__(self, message: str, issues: list[Issue], changes: Sequence["Change"] = ()) -> None:
         super().__init__(message)
         self.issues = issues
+        self.changes = changes
 
 
 @dataclass(frozen=True)
@@ -38,6 +41,7 @@ class Edit:
     remarks: tuple[str, ...] = ()  # sentences on what else was done, or is left to do
     former_name: str = ""  # of a renamed workflow
     repointed: tuple[str, ...] = ()  # the other workflows that a rename rewrites
+    draft: Draft | None = field(default=None, repr=False, compare=False)  # as it would be
 
     @property
     def path(self) -> Path:

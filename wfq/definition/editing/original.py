@@ -18,7 +18,7 @@ Data = dict[str, Json]
 
 _FIELD_ORDER = (
     *("version", "name", "description", "runs_on", "data_class", "enabled"),
-    *("triggers", "max_concurrent_runs", "queue_size", "input"),
+    *("triggers", "max_concurrent_runs", "queue_size", "input", "output"),
 )
 
 

@@ -21,7 +21,7 @@ def revised(home: Home, original: Original, data: Data, *remarks: str) -> Edit:
         if version_of(data) != 1:
             raise
         mend = f"It is in format v1: for the fields of v2, run `wfq migrate {original.name}` first."
-        raise InvalidEdit(f"{error} {mend}", error.issues) from None
+        raise InvalidEdit(f"{error} {mend}", error.issues, error.changes) from None
 
 
 def reviewed(home: Home, name: str, changes: Sequence[Change], remarks: Sequence[str] = ()) -> Edit:
@@ -34,7 +34,7 @@ def reviewed(home: Home, name: str, changes: Sequence[Change], remarks: Sequence
         if issues := _new_issues(home, after, other, config):
             raise refusal(f"That would break {other.name}, which names {name}", issues, changes)
     warnings = (*verdict.warnings, *verdict.unrunnable)
-    return Edit(home, name, tuple(changes), warnings, tuple(remarks))
+    return Edit(home, name, tuple(changes), warnings, tuple(remarks), draft=verdict.draft)
 
 
 def home_after(home: Home, changes: Sequence[Change]) -> Home:
@@ -50,7 +50,7 @@ def refusal(cause: str, issues: list[Issue], changes: Sequence[Change] = ()) -> 
     edited = (as_typed(change.path) for change in changes if change.before != change.after)
     if cited := [file for file in edited if file in report]:
         report += f"\nLine numbers in {listed(cited)} are those of the edited text."
-    return InvalidEdit(f"{report}\n{cause}, so nothing was written.", issues)
+    return InvalidEdit(f"{report}\n{cause}, so nothing was written.", issues, changes)
 
 
 def _new_issues(home: Home, after: Home, other: Original, config: Config) -> list[Issue]:

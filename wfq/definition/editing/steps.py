@@ -44,10 +44,17 @@ def set_step(home: Home, name: str, step: str, fields: Data, base_hash: str | No
     return revised(home, original, data)
 
 
-def remove_step(home: Home, name: str, step: str, base_hash: str | None = None) -> Edit:
+def remove_step(
+    home: Home, name: str, step: str, base_hash: str | None = None, *, bridge: bool = False
+) -> Edit:
+    """With `bridge`, the steps that need it then need the steps that it needed."""
     original, data, steps = _open(home, name, base_hash)
     holder, key = _require(original, steps, step)
-    del holder[key]
+    earlier = [need for need in _needs(holder.pop(key)) if "." not in str(need)]
+    for follower in steps.values() if bridge else ():
+        if step in (needs := _needs(follower)):
+            follower["needs"] = [*needs, *(need for need in earlier if need not in needs)]
+            _drop_need(follower, step)
     if not steps:
         raise WfqError(f"{step} is the only step of {original.name}. Add another one first.")
     if waiting := [other for other, fields in steps.items() if step in _needs(fields)]:
@@ -62,8 +69,7 @@ def connect(home: Home, name: str, first: str, then: str, base_hash: str | None 
     original, data, steps = _open(home, name, base_hash)
     _require_no_undo(original, steps, first, then)
     leader, follower = _step(original, steps, first), _step(original, steps, then)
-    if first not in _needs(follower):
-        follower["needs"] = [*_needs(follower), first]
+    add_need(follower, first)
     if "for_each" not in leader or "for_each" in follower:
         return revised(home, original, data)
     fields = json.dumps({"for_each": {"$ref": f"steps.{first}.output"}})
@@ -85,13 +91,29 @@ def disconnect(home: Home, name: str, first: str, then: str, base_hash: str | No
             f"{then} does not need {first}: it needs {listed(map(str, needs))}. "
             "Name the earlier step first."
         )
-    follower["needs"] = [need for need in needs if need != first]
+    return revised(home, original, data, *_drop_need(follower, first))
+
+
+def _drop_need(follower: Data, first: str) -> list[str]:
+    """Gives any remark."""
+    follower["needs"] = [need for need in _needs(follower) if need != first]
     if not follower["needs"]:
         del follower["needs"]
     if "join" in follower and all("." in str(need) for need in _needs(follower)):
         del follower["join"]
-        return revised(home, original, data, "It needs no step now, so its `join` has gone too.")
-    return revised(home, original, data)
+        return ["It needs no step now, so its `join` has gone too."]
+    return []
+
+
+def written_step(home: Home, name: str, step: str, base: str | None) -> tuple[Original, Data, Data]:
+    """The file, its data, and the step's fields within that."""
+    original, data, steps = _open(home, name, base)
+    return original, data, _step(original, steps, step)
+
+
+def add_need(follower: Data, first: str) -> None:
+    if first not in _needs(follower):
+        follower["needs"] = [*_needs(follower), first]
 
 
 def _open(home: Home, name: str, base_hash: str | None) -> tuple[Original, Data, Data]:

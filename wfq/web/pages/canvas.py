@@ -12,6 +12,8 @@ from wfq.web.access import Reader
 from wfq.web.fleet import Fleet
 from wfq.web.pages.drawing.arranging import arranged
 from wfq.web.pages.drawing.pictures import Frame, Picture, folded, framed
+from wfq.web.pages.editing.desk import Desk
+from wfq.web.pages.editing.sheet import Sheet
 from wfq.web.pages.filters import counted
 from wfq.web.pages.rendering import link, page
 from wfq.web.pages.routing import page_router
@@ -51,6 +53,8 @@ def show_canvas(
         request,
         "canvas.html",
         subject=subject,
+        sheet=Sheet(Desk(fleet, token), subject),
+        asked=request.query_params,
         tab="yaml" if tab == "yaml" else "graph",
         picture=picture,
         unseen=others[_MOST_NEIGHBOURS:],

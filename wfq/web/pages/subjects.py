@@ -37,6 +37,13 @@ class Subject:
         return self.verdict.issues if self.verdict else []
 
 
+def home_for(fleet: Served, token: Token) -> Home:
+    """Other namespaces' workflows are not in it, so no list or suggestion can name one."""
+    whole = Home(fleet.settings.home)
+    others = (name for name in whole.names() if not token.covers(name)) if token.namespace else ()
+    return Home(whole.root, dict.fromkeys(map(whole.path_of, others)))
+
+
 class Shelf:
     """What one token may see, for one request."""
 
@@ -92,6 +99,9 @@ class Shelf:
         with suppress(Unreadable):
             content, text = self.home.read(path)
         verdict = validate(self.home, path, self._config)
+        if verdict.issues and self._token.namespace:  # Their mends may name any workflow.
+            own = validate(home_for(self._fleet, self._token), path, self._config)
+            verdict = own if own.issues else verdict
         if draft := verdict.draft:
             content, text = draft.source, draft.source.decode("utf-8-sig", "replace")
         chart = chart_of_draft(name, draft, verdict.issues) if draft else Chart(name)

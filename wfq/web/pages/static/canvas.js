@@ -1,7 +1,7 @@
 // Selecting a step or a connection opens the drawer and leaves the graph where it is.
 //
 // A link in the graph, or one with `data-selects`, does so if it leads to this same workflow. The
-// document then gets a `selected` event.
+// document gets a `selecting` event, which may be cancelled, and then `selected`.
 
 import { light, reveal } from "./graph.js";
 import { fetchPage } from "./live.js";
@@ -43,6 +43,7 @@ async function fill() {
 }
 
 export async function select(url) {
+  if (!document.dispatchEvent(new Event("selecting", { cancelable: true }))) return;
   const before = chosen();
   history.replaceState(null, "", url);
   await fill();

@@ -1,0 +1,164 @@
+"""The home as one token may see and change it, and what a change does to the fleet."""
+
+import logging
+import os
+from collections.abc import Callable, Sequence
+from dataclasses import dataclass, replace
+from functools import cached_property
+
+from wfq.client.confinement import OutOfReach
+from wfq.definition.editing.commit import commit, locked
+from wfq.definition.editing.edit import Edit, InvalidEdit, StaleEdit, hash_of
+from wfq.definition.editing.original import Original
+from wfq.definition.home import Home
+from wfq.definition.issues import Issue
+from wfq.definition.phrases import as_typed, quoted
+from wfq.local.address import is_followed
+from wfq.local.follower import publish
+from wfq.model.errors import FleetUnavailable, WfqError
+from wfq.model.tokens import Token
+from wfq.web.access import require_workflow
+from wfq.web.fleet import Served
+from wfq.web.pages.editing import reach
+from wfq.web.pages.subjects import home_for
+from wfq.web.problems import Problem
+
+log = logging.getLogger(__name__)
+
+Operation = Callable[[Home], Edit]
+
+_MOST_ISSUES = 20
+
+
+@dataclass
+class Desk:
+    fleet: Served
+    token: Token
+
+    @cached_property
+    def home(self) -> Home:
+        return home_for(self.fleet, self.token)
+
+    @cached_property
+    def deploys(self) -> bool:
+        return is_followed(self.fleet.settings, self.fleet.store.url, self.fleet.store.prefix)
+
+    @property
+    def _confined(self) -> bool:
+        return self.token.namespace is not None
+
+    def obstacle(self, name: str | None = None) -> str:
+        """Why this workflow cannot be edited here or, with none, why none can be created."""
+        root = self.home.root
+        elsewhere = "Edit it where its file is, and run `wfq deploy`."
+        if not self.token.has("deploy"):
+            return f"The token {self.token.name} lacks the scope deploy, which editing needs."
+        if not root.is_dir():
+            mend = elsewhere if name else "Start `wfq web` with `--dir` to give it one."
+            return f"This web server has no home folder, so it has no files to edit. {mend}"
+        if name and not self.home.has(name):
+            return f"This web server's home has no file for {name}. {elsewhere}"
+        if not os.access(self.home.path_of(name).parent if name else root, os.W_OK):
+            mend = elsewhere if name else "Use `wfq new` in your checkout, and `wfq deploy`."
+            return f"This web server's home is read-only. {mend}"
+        return ""
+
+    def outlook(self) -> str:
+        """What saving will do, for a form to say beforehand."""
+        if self.deploys:
+            return "`wfq up` deploys each change as it is saved."
+        return "This changes only the file on the web server. The fleet gets it by `wfq deploy`."
+
+    def require(self, name: str) -> None:
+        """An operation would take any other name for a path, which may lead anywhere."""
+        require_workflow(self.token, name)
+        if not self.home.has(name):
+            cause = f"This web server's home has no workflow {quoted(name)}."
+            raise Problem(404, "unknown-workflow", f"{cause} It may have been renamed or removed.")
+
+    def edit(self, name: str, operation: Operation, deed: str) -> Edit:
+        self.require(name)
+        return self._write(name, operation, deed, self.obstacle(name))
+
+    def create(self, name: str, operation: Operation) -> Edit:
+        require_workflow(self.token, name)
+        return self._write(name, operation, "created it", self.obstacle())
+
+    def effect(self, name: str) -> str:
+        """Under `wfq up` this deploys at once, so that a run started next is of what was saved."""
+        if not self.deploys:
+            return f"The fleet does not have this until `wfq deploy {name}`."
+        try:
+            refusal = publish(self.fleet.store, Home(self.home.root), name)
+        except FleetUnavailable:
+            return "Redis cannot serve now. `wfq up` deploys this when it can."
+        if refusal and self._confined:  # It may quote a child's file in another namespace.
+            return f"The running `wfq up` cannot take {name}, and its log says why."
+        return self.plainly(refusal or "It is deployed.")
+
+    def plainly(self, text: str) -> str:
+        """Files are named from the home, wherever the server keeps that."""
+        for root in dict.fromkeys((str(self.home.root), as_typed(self.home.root))):
+            if root != ".":
+                text = text.replace(f"{root}/", "").replace(f" in {root}.", " in the home.")
+        return text
+
+    def rows(self, name: str, issues: Sequence[Issue]) -> list[dict[str, object]]:
+        """The first few. One that is in another file has no line, and names that file."""
+        own = as_typed(self.home.path_of(name))
+        return [
+            {
+                "line": issue.line if issue.file == own else None,
+                "column": issue.column,
+                "code": issue.code if issue.file == own else self.plainly(issue.file),
+                "message": self.plainly(issue.message),
+            }
+            for issue in issues[:_MOST_ISSUES]
+        ]
+
+    def _write(self, name: str, operation: Operation, deed: str, obstacle: str) -> Edit:
+        if obstacle:
+            raise Problem(409, "read-only", obstacle)
+        try:
+            with locked(self.home):
+                commit(edit := self._within_reach(name, operation))
+        except OutOfReach as error:
+            raise Problem(403, "forbidden", str(error)) from None
+        except StaleEdit:
+            raise self._stale(name) from None
+        except InvalidEdit as error:
+            raise self._invalid(name, error) from None
+        except FleetUnavailable:
+            raise
+        except WfqError as error:
+            raise Problem(422, "invalid", self.plainly(str(error))) from None
+        if edit.changed:
+            who = self.token.signature()
+            log.info("%s edited %s: %s. Its hash is %s.", who, name, deed, edit.hash)
+        return edit
+
+    def _within_reach(self, name: str, operation: Operation) -> Edit:
+        if not self._confined:
+            return operation(self.home)
+        try:
+            edit = operation(self.home)
+        except InvalidEdit as error:  # Its issues would tell which files there are elsewhere.
+            for change in error.changes[:1]:
+                reach.require_text(self.fleet.store, self.token, name, change)
+            raise
+        reach.require_text(self.fleet.store, self.token, name, edit.changes[0])
+        reach.require_whole_home(self.token, replace(edit, home=Home(self.home.root)))
+        return edit
+
+    def _stale(self, name: str) -> Problem:
+        cause = f"{name} has changed since this page was loaded, so nothing was written."
+        now = Original.find(self.home, name).content if self.home.has(name) else b""
+        return Problem(409, "stale", f"{cause} What you typed is still here.", hash=hash_of(now))
+
+    def _invalid(self, name: str, error: InvalidEdit) -> Problem:
+        issues = self.rows(name, error.issues)
+        verdict = str(error).rpartition("\n")[2]
+        if more := len(error.issues) - len(issues):
+            verdict += f" There are {more:,} more issues."
+        detail = "\n".join([*(f"{row['code']}: {row['message']}" for row in issues), verdict])
+        return Problem(422, "invalid", detail, issues=issues, verdict=verdict)

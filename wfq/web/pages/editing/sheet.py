@@ -1,0 +1,175 @@
+"""One copy of a definition, as the drawer and the YAML tab show it.
+
+The file is read once, so the hash in each form is that of the very text that the form shows.
+"""
+
+from contextlib import suppress
+from dataclasses import dataclass
+from functools import cached_property
+from itertools import count
+from pathlib import Path
+
+from wfq.definition.connections.inlets import Connection
+from wfq.definition.connections.listing import connections_of
+from wfq.definition.draft import Draft
+from wfq.definition.editing.edit import hash_of
+from wfq.definition.editing.original import Data, Original
+from wfq.definition.format.triggers import AfterTrigger
+from wfq.definition.issues import Issue, Place
+from wfq.definition.source import MAX_BYTES
+from wfq.model.errors import WfqError
+from wfq.model.lanes import BUILT_IN_LANES
+from wfq.model.values import Json
+from wfq.web.pages.editing import choices, step_fields, typed_text
+from wfq.web.pages.editing.choices import Choice, Property
+from wfq.web.pages.editing.desk import Desk
+from wfq.web.pages.subjects import Subject
+
+_TASKS = {"add": "Add a step", **dict.fromkeys(("links", "input", "result"), "This workflow")}
+
+
+@dataclass
+class Sheet:
+    desk: Desk
+    subject: Subject
+
+    KINDS = step_fields.KINDS
+    FIELDS = step_fields.FIELDS
+    EFFECTS = step_fields.EFFECTS
+    TYPES = choices.TYPES
+    kind_of = staticmethod(step_fields.kind_of)
+    as_rows = staticmethod(choices.as_rows)
+
+    @property
+    def name(self) -> str:
+        return self.subject.name
+
+    @cached_property
+    def content(self) -> bytes:
+        if self.draft:
+            return self.draft.source
+        if self.subject.verdict is None:
+            return self.subject.text.encode()
+        with suppress(OSError), self.subject.verdict.path.open("rb") as file:
+            return file.read(MAX_BYTES + 1)  # It may not even be UTF-8.
+        return b""
+
+    @cached_property
+    def base(self) -> str:
+        return hash_of(self.content)
+
+    @cached_property
+    def obstacle(self) -> str:
+        if len(self.content) > MAX_BYTES:
+            return "This file is too large to edit here."
+        return self.desk.obstacle(self.name)
+
+    @property
+    def text(self) -> str:
+        return typed_text.shown(self.content)
+
+    @cached_property
+    def steps(self) -> dict[str, Data]:
+        """As they are written, as far as they can be read."""
+        steps = self._data.get("steps")
+        written = steps.items() if isinstance(steps, dict) else ()
+        return {name: step for name, step in written if isinstance(step, dict)}
+
+    @property
+    def draft(self) -> Draft | None:
+        return self.subject.verdict.draft if self.subject.verdict else None
+
+    def task(self, drawer: str | None) -> str:
+        """The heading of a drawer that is about no one part of the graph."""
+        return "" if self.obstacle else _TASKS.get(drawer or "", "")
+
+    def schema(self, key: str) -> tuple[str, Json]:
+        """The workflow's `input` or `output`: its text, and as it is written."""
+        written = self._data.get(key)
+        return "" if written is None else step_fields.as_yaml(written), written
+
+    def findings(self) -> dict[str, list[dict[str, object]]]:
+        issues, rows = self.subject.issues, self.desk.rows
+        return {"issues": rows(self.name, issues), "warnings": rows(self.name, self._warnings)}
+
+    def findings_of(self, step: str) -> list[tuple[str, str]]:
+        """Each with its tone."""
+        return [
+            (tone, self.desk.plainly(issue.message))
+            for tone, issues in (("bad", self.subject.issues), ("warn", self._warnings))
+            for issue in issues
+            if f"{issue.path}.".startswith(f"steps.{step}.")
+        ]
+
+    def texts_of(self, step: Data) -> dict[str, str]:
+        """A variable's value may be a secret, and the API too gives the text only to `deploy`."""
+        return step_fields.texts_of(step if self.desk.token.has("deploy") else _masked(step))
+
+    def skeleton(self, kind: str, after: str) -> tuple[str, Data]:
+        """A free id, and the fields."""
+        ids = (f"{kind}-{number}" if number > 1 else kind for number in count(1))
+        needs = {"needs": [after]} if after in self.steps else {}
+        fields = {"kind": kind, **needs, **self.KINDS[kind].skeleton}
+        return next(each for each in ids if each not in self.steps), fields
+
+    def connections(self, *start: str | int) -> list[Connection]:
+        found = connections_of(self.draft) if self.draft else []
+        return [each for each in found if each.place[: len(start)] == start]
+
+    def way_to(self, connection: Connection) -> Place | None:
+        """What `wiring.unfeed` takes, or None for one that is not written in a mapping."""
+        match connection.place:
+            case ["steps", str(step), "with", *way] if "with" in self.steps.get(step, {}):
+                return tuple(way)
+            case ["result", *way] if "result" in self._data:
+                return tuple(way)
+        return None
+
+    def needs_of(self, step: str) -> list[str]:
+        known = self.draft.steps.get(step) if self.draft else None
+        return known.step_needs if known else []
+
+    def followers_of(self, step: str) -> list[str]:
+        return [other for other in self.steps if step in self.needs_of(other)]
+
+    def links(self) -> list[tuple[AfterTrigger, list[Connection]]]:
+        found = self.draft.triggers_of(AfterTrigger) if self.draft else ()
+        return [(trigger, self.connections(*at)) for at, trigger in found]
+
+    def sources(self, step: str | None) -> list[tuple[str, list[Choice]]]:
+        known = self.draft is not None and step in self.draft.contracts
+        return list(choices.sources(self.draft, step)) if self.draft and known else []
+
+    def targets(self, step: str | None) -> list[Property]:
+        contract = self.draft.contracts.get(step) if self.draft else None
+        return choices.properties_of(contract and (contract.input if step else contract.output))
+
+    def choices_for(self, key: str) -> list[Choice]:
+        if key == "uses":
+            return list(choices.actions(self.desk.home))
+        if key == "stdout":
+            return [Choice("", "One JSON value"), Choice("text", "Plain text")]
+        if key == "lane":
+            own = self.draft.config.lanes if self.draft else ()
+            return [Choice(name, name) for name in dict.fromkeys([*own, *BUILT_IN_LANES])]
+        return [Choice(name, name) for name in self.desk.home.names() if name != self.name]
+
+    @cached_property
+    def _data(self) -> Data:
+        with suppress(WfqError):
+            return Original(self.name, Path(), self.content).data(oldest_version=1)
+        return {}
+
+    @property
+    def _warnings(self) -> list[Issue]:
+        verdict = self.subject.verdict
+        return [*verdict.warnings, *verdict.unrunnable] if verdict else []
+
+
+def _masked(step: Data) -> Data:
+    hidden: dict[str, Json] = {}
+    if isinstance(step.get("env"), dict):
+        hidden["env"] = dict.fromkeys(step["env"], "…")
+    if isinstance(step.get("undo"), dict):
+        hidden["undo"] = _masked(step["undo"])
+    return step | hidden
