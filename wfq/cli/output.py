@@ -1,13 +1,11 @@
 """What a command prints. The answer goes to stdout, and all else to stderr."""
 
 import json
-import re
 import sys
 from collections.abc import Iterable, Mapping, Sequence
 from typing import NamedTuple, TextIO
 
-_CONTROL = re.compile(r"[\x00-\x08\x0b-\x1f\x7f-\x9f]")
-_COLOUR = re.compile(r"\x1b\[[0-9;]*m")
+from wfq.model.printable import printable as printable
 
 
 class Reply(NamedTuple):
@@ -33,12 +31,6 @@ def show(reply: Reply, as_json: bool) -> None:
 
 def say(text: str) -> None:
     _write(sys.stderr, text)
-
-
-def printable(text: str) -> str:
-    """Users' text with nothing left in it that a terminal would act on."""
-    plain = _COLOUR.sub("", text).replace("\r\n", "\n")
-    return _CONTROL.sub(lambda found: f"\\u{ord(found[0]):04x}", plain)
 
 
 def visible(text: str) -> str:

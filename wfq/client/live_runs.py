@@ -28,10 +28,11 @@ class Onlooker:
         self._mirror = Mirror(store, run_id)
         self._children: dict[str, Onlooker] = {}
         self._asks = False
+        self.run: RunState | None = None  # as of the last look
 
     def look(self, *, items: bool = False) -> Report | None:
         """None unless the run is live."""
-        run = self._mirror.read()
+        run = self.run = self._mirror.read()
         if run is None or run.progress.finished_at is not None:
             return None
         try:

@@ -11,10 +11,12 @@ from markupsafe import Markup
 from pygments.formatters.html import HtmlFormatter
 from pygments.lexers.data import JsonLexer
 
+from wfq.model.printable import printable
 from wfq.model.times import format_instant
 from wfq.web.pages.drawing.lettering import fitted, width_of
 
 _COMMAND = re.compile("`([^`]+)`")
+_INSTANT = re.compile(r"([0-9]{4}-[0-9]{2}-[0-9]{2}T[0-9]{2}:[0-9]{2}:[0-9]{2}\.[0-9]{3}Z)")
 _CODE = Markup("<code>{}</code>")
 _MOST_SHOWN = 100_000
 _MOST_COLOURED = 20_000
@@ -57,6 +59,16 @@ def prose(sentence: str) -> Markup:
     return Markup().join(_CODE.format(part) if n % 2 else part for n, part in enumerate(parts))
 
 
+def dated(sentence: str) -> Markup:
+    """As `prose`, with each instant in the visitor's zone."""
+    parts = enumerate(_INSTANT.split(sentence))
+    return Markup().join(when(part, "local") if n % 2 else prose(part) for n, part in parts)
+
+
+def dollars(amount: float | None) -> str:
+    return "" if amount is None else f"${amount:,.{4 if 0 < amount < 1 else 2}f}"
+
+
 def as_json(value: object) -> Markup:
     """A block that can be scrolled by keyboard, and says when it is not the whole."""
     text = json.dumps(value, indent=2, ensure_ascii=False)
@@ -81,6 +93,9 @@ FILTERS: dict[str, Callable[..., object]] = {
     "span": span,
     "counted": counted,
     "prose": prose,
+    "dated": dated,
+    "dollars": dollars,
+    "printable": printable,
     "as_json": as_json,
     "fitted": fitted,
     "width_of": width_of,

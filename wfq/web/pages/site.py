@@ -1,6 +1,16 @@
 """Every router of the pages."""
 
-from wfq.web.pages import assets, canvas, login, overview, scheduled, workflows
+from wfq.web.pages import (
+    activity,
+    assets,
+    canvas,
+    login,
+    overview,
+    retry_form,
+    run_page,
+    scheduled,
+    workflows,
+)
 from wfq.web.pages.editing import changing, creating
 
 ROUTERS = (
@@ -12,5 +22,8 @@ ROUTERS = (
     login.router,
     overview.router,
     workflows.router,
+    activity.router,
+    run_page.router,
+    retry_form.router,
     scheduled.router,
 )

@@ -6,15 +6,16 @@ from fastapi import Query, Request, Response
 from fastapi.concurrency import run_in_threadpool
 from pydantic import BaseModel, Field
 
-from wfq.client import retrying, run_lists
+from wfq.client import run_lists
 from wfq.engine.decisions import Decisions
-from wfq.ledger import admission, continuations, histories
+from wfq.ledger import admission
 from wfq.model.runs import EndStatus
 from wfq.model.times import parse_instant
 from wfq.web.access import Enqueuer, Follower, Reader, require_scope, require_workflow, run_for
 from wfq.web.fleet import Fleet
 from wfq.web.problems import Problem
 from wfq.web.reports import RunReport, report_after
+from wfq.web.retries import continue_run
 from wfq.web.routing import router_for
 from wfq.web.shapes import Body, Instant, Limit, Next, Open, Wait, as_reply, checked_cursor
 
@@ -122,17 +123,11 @@ def retry_run(
     fleet: Fleet, token: Enqueuer, response: Response, id: str, body: Retry | None = None
 ) -> Continuation:
     """Continue an ended run. `rerun` and `assume` are a person's word, and need `approve` too."""
-    store, body = fleet.store, body or Retry()
+    body = body or Retry()
     if body.rerun or body.assume:
         require_scope(token, "approve")
     old = run_for(fleet, token, id)
-    run_id, duplicate = retrying.continued_by(store, old), True
-    if run_id is None:
-        if token.namespace is not None:  # A rename may have moved the workflow out of it.
-            name = continuations.name_today(store, old, histories.workflow_of(store, old))
-            require_workflow(token, name)
-        decisions = Decisions.checked(body.rerun, body.assume)
-        retry = retrying.prepare(store, fleet.bundles, old, decisions, latest=body.latest)
-        run_id, duplicate = retrying.start(store, retry, despite_pause=False)
+    decisions = Decisions.checked(body.rerun, body.assume)
+    run_id, duplicate = continue_run(fleet, token, old, decisions, latest=body.latest)
     response.status_code = 200 if duplicate else 202
     return Continuation(run_id=run_id, duplicate=duplicate)

@@ -31,6 +31,7 @@ export function showTimes() {
   const now = Date.now() + skew;
   for (const time of document.querySelectorAll("time[data-form]")) {
     const moment = new Date(time.dateTime);
+    if (isNaN(moment)) continue; // It was in somebody's text, and only looked like a time.
     const text = FORMS[time.dataset.form](moment, (moment - now) / 1000);
     if (time.textContent !== text) time.textContent = text;
     time.title ||= FULL.format(moment);

@@ -1,0 +1,62 @@
+// The page of a run: selecting a step in place, a log that follows its end, and the retry's form.
+
+import { fetchPage, morph, renew } from "./live.js";
+import { say } from "./messages.js";
+
+const byId = (id) => document.getElementById(id);
+
+async function select(href) {
+  if (href !== location.href) history.pushState(null, "", href);
+  const before = document.querySelector(".details").id;
+  await renew();
+  const heading = byId("details-heading");
+  if (document.activeElement === document.body) heading.focus({ preventScroll: true });
+  if (document.querySelector(".details").id === before) return;
+  const { top } = heading.getBoundingClientRect();
+  if (top < 0 || top > innerHeight * 0.7) heading.scrollIntoView({ block: "start", behavior: "smooth" });
+}
+
+document.addEventListener("click", (event) => {
+  const link = event.target.closest("a[data-selects], #run-graph a");
+  if (!link || event.defaultPrevented || event.metaKey || event.ctrlKey || event.shiftKey) return;
+  event.preventDefault();
+  select(new URL(link.getAttribute("href"), location).href);
+});
+addEventListener("popstate", renew);
+
+// Whoever has scrolled back in a log is left there.
+const scrolledBack = new WeakSet();
+
+function follow() {
+  const log = byId("log");
+  if (log && !scrolledBack.has(log)) log.scrollTop = log.scrollHeight;
+}
+
+document.addEventListener("scroll", ({ target: log }) => {
+  if (log.id !== "log") return;
+  log.scrollHeight - log.scrollTop - log.clientHeight > 24 ? scrolledBack.add(log) : scrolledBack.delete(log);
+}, true);
+document.addEventListener("renewed", follow);
+follow();
+
+const lane = document.querySelector(".lane[aria-current]");
+if (lane) lane.parentElement.scrollTop = lane.offsetTop - lane.parentElement.clientHeight / 2;
+
+// What a retry must ask depends on the definition that it is to use.
+async function ask() {
+  const form = byId("retry-form");
+  const isLatest = () => Boolean(form.elements.latest?.checked);
+  const latest = isLatest();
+  try {
+    const fresh = (await fetchPage(`${form.getAttribute("action")}?latest=${latest}`)).getElementById("retry-form");
+    if (!fresh) return location.reload(); // Somebody else has retried it.
+    if (latest === isLatest()) morph(form, fresh);
+  } catch (error) {
+    form.closest("dialog")?.close();
+    say(error.message);
+  }
+}
+
+document.addEventListener("click", ({ target }) => target.closest("[data-opens=retry]") && ask());
+document.addEventListener("change", ({ target }) => target.name === "latest" && ask());
+document.addEventListener("refused", ({ detail }) => detail.code === "undecided" && ask());
