@@ -12,10 +12,12 @@ from wfq.model.step_reports import instance_at
 from wfq.web.access import Enqueuer, Onlooker, run_for
 from wfq.web.fleet import Fleet
 from wfq.web.pages import log_views, run_rows
-from wfq.web.pages.rendering import done, page
+from wfq.web.pages.drawing.pictures import Mark, draw
+from wfq.web.pages.filters import span
+from wfq.web.pages.rendering import done, link, page
 from wfq.web.pages.routing import page_router
 from wfq.web.pages.step_details import StepDetails
-from wfq.web.pages.timelines import Timeline
+from wfq.web.pages.timelines import Lane, Timeline
 
 router = page_router()
 
@@ -34,6 +36,9 @@ def show_run(
     record = record_of(fleet.store, fleet.bundles, run_for(fleet, token, id))
     report, details = record.report, StepDetails.of(record, step)
     passages = log_views.passages_of(record, details.instance if details else None)
+    timeline = Timeline(record)
+    lanes = timeline.lanes()
+    plan = record.plan if token.has("read") else None  # Its graph tells of the definition.
     return page(
         request,
         "run.html",
@@ -44,7 +49,9 @@ def show_run(
         causes=list(causes_of(report)),
         undoing=undoing_of(report),
         is_retryable=report["status"] in RETRY_STATUSES and not report["continued_by"],
-        timeline=Timeline(record),
+        lanes=lanes,
+        timeline=timeline,
+        picture=plan and draw(plan, _marks(request, record.id, lanes)),
         details=details,
         asked={"step": step, "only": only, "items": items},
         log=log_views.tail_of(passages),
@@ -71,3 +78,14 @@ def show_log(fleet: Fleet, token: Onlooker, id: str, step: str = "") -> Response
 def stop_run(fleet: Fleet, token: Enqueuer, id: str) -> Response:
     stopping = admission.request_stop(fleet.store, run_for(fleet, token, id))
     return done("The run is being stopped." if stopping else "The run had already ended.")
+
+
+def _marks(request: Request, run_id: str, lanes: list[Lane]) -> dict[str, Mark]:
+    return {
+        lane.name: Mark(
+            run_rows.fate_of(lane.step),
+            lane.note or span(lane.took),
+            link(request, f"/runs/{run_id}", step=lane.name),
+        )
+        for lane in lanes
+    }

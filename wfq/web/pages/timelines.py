@@ -1,6 +1,6 @@
 """When each step of a run waited, and when it ran."""
 
-from collections import defaultdict
+from collections import Counter, defaultdict
 from collections.abc import Iterator
 from dataclasses import dataclass
 
@@ -10,6 +10,7 @@ from wfq.model.instances import UNDO, Instance, step_of
 from wfq.model.runs import AttemptId
 from wfq.model.step_reports import UNDER_WAY, Report, instance_at
 from wfq.model.times import parse_instant
+from wfq.web.pages.filters import counted
 from wfq.web.pages.run_rows import fate_of
 
 _THINNEST = 0.5  # per cent
@@ -48,6 +49,24 @@ class Lane:
     def took(self) -> int | None:
         running = [bar.took for bar in self.bars if bar.kind != "waiting"]
         return sum(running or (bar.took for bar in self.bars)) if self.bars else None
+
+    @property
+    def note(self) -> str:
+        """What is unusual about it, in a word or two."""
+        step = self.step
+        if step["reused_from"]:
+            return "assumed" if step["assumed"] else "reused"
+        if "items" in step:
+            counts, total = Counter(step.get("item_counts")), step["items"]
+            if counts["failed"]:
+                return f"{counts['failed']:,} of {total:,} failed"
+            done = counts["succeeded"]
+            return counted(total, "item") if done == total else f"{done:,} of {total:,} done"
+        if step.get("iteration", 1) > 1:
+            return f"{step['iteration']} rounds"
+        if step.get("undo") == "succeeded":
+            return "undone"
+        return f"{step['attempts']} attempts" if step["attempts"] > 1 else ""
 
 
 class Timeline:

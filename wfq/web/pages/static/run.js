@@ -1,5 +1,6 @@
 // The page of a run: selecting a step in place, a log that follows its end, and the retry's form.
 
+import { reveal } from "./graph.js";
 import { fetchPage, morph, renew } from "./live.js";
 import { say } from "./messages.js";
 
@@ -9,15 +10,17 @@ async function select(href) {
   if (href !== location.href) history.pushState(null, "", href);
   const before = document.querySelector(".details").id;
   await renew();
-  const heading = byId("details-heading");
+  const [heading, node] = [byId("details-heading"), document.querySelector(".node[aria-current]")];
+  if (node) reveal(node);
+  showLane(document.querySelector(".lane[aria-current]"));
   if (document.activeElement === document.body) heading.focus({ preventScroll: true });
   if (document.querySelector(".details").id === before) return;
   const { top } = heading.getBoundingClientRect();
-  if (top < 0 || top > innerHeight * 0.7) heading.scrollIntoView({ block: "start", behavior: "smooth" });
+  if (top < 0 || top > innerHeight * 0.8) heading.scrollIntoView({ block: "center" });
 }
 
 document.addEventListener("click", (event) => {
-  const link = event.target.closest("a[data-selects], #run-graph a");
+  const link = event.target.closest("a[data-selects], #run-graph a[href]");
   if (!link || event.defaultPrevented || event.metaKey || event.ctrlKey || event.shiftKey) return;
   event.preventDefault();
   select(new URL(link.getAttribute("href"), location).href);
@@ -39,8 +42,14 @@ document.addEventListener("scroll", ({ target: log }) => {
 document.addEventListener("renewed", follow);
 follow();
 
-const lane = document.querySelector(".lane[aria-current]");
-if (lane) lane.parentElement.scrollTop = lane.offsetTop - lane.parentElement.clientHeight / 2;
+function showLane(lane) {
+  const list = lane?.parentElement;
+  const isHidden = lane && (lane.offsetTop < list.scrollTop || lane.offsetTop + lane.offsetHeight > list.scrollTop + list.clientHeight);
+  if (isHidden) list.scrollTop = lane.offsetTop - list.clientHeight / 2;
+}
+
+const URGENT = ["[aria-current]", ":has([data-status=failed], [data-status=unknown])", ":has([data-status=running], [data-status=waiting])"];
+showLane(URGENT.map((which) => document.querySelector(`.lane${which}`)).find(Boolean));
 
 // What a retry must ask depends on the definition that it is to use.
 async function ask() {
