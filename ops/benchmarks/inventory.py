@@ -9,7 +9,7 @@ from dataclasses import replace
 
 from ops.benchmarks.rig import Rig, rigged
 from wfq.cli.output import table
-from wfq.inventory import late_alerts
+from wfq.inventory.late_alerts import Lookout
 from wfq.inventory.stocktaker import Stocktaker
 from wfq.ledger import scripts
 from wfq.model.settings import Settings
@@ -46,7 +46,8 @@ def main() -> int:
             if sum(each.run_count or 0 for each in taker.take().records) != args.runs:
                 raise SystemExit(f"With {what}, the inventory does not count every run.")
             rows.append((what, first, repeats[-1]))
-        looks = [_timed(rig, lambda: late_alerts.look(rig.store, 1)) for _ in range(8)]
+        lookout = Lookout(rig.store)
+        looks = [_timed(rig, lambda: lookout.look(1)) for _ in range(8)]
         rows.append(("a look for late workflows", looks[0], statistics.median(looks[1:])))
     shown = [(what, *(f"{1000 * each:.0f} ms" for each in times)) for what, *times in rows]
     print(table(shown, (f"{args.workflows:,} WORKFLOWS, {args.runs:,} RUNS", "FIRST", "AGAIN")))

@@ -17,6 +17,12 @@ def cron(text, **more):
     return [{"type": "schedule", "cron": text, "timezone": "UTC", **more}]
 
 
+def counted(monkeypatch, owner, name):
+    real, calls = getattr(owner, name), []
+    monkeypatch.setattr(owner, name, lambda *given: calls.append(given) or real(*given))
+    return calls
+
+
 class Desk:
     def __init__(self, fleet, capsys):
         self.fleet, self._capsys, self._coordinator = fleet, capsys, None

@@ -8,6 +8,7 @@ from tests.fleet import shell
 from tests.inventory.desk import HOURLY
 from wfq.inventory.hosts.scanning import scan
 from wfq.ledger import host_jobs
+from wfq.local.follower import publish
 from wfq.model.times import DAY, HOUR
 
 BACKUP = "0 * * * * cd /srv && /usr/bin/python3 /srv/backup.py --full >>/var/log/b.log 2>&1\n"
@@ -51,6 +52,12 @@ def test_a_service_is_low_and_a_line_that_is_commented_out_is_nothing(offline, a
     assert (finding["kind"], finding["severity"]) == ("outside-workflows", "low")
 
 
+def test_a_timer_of_the_system_fails_no_build(fleet, desk):
+    id = report(fleet, source="/usr/lib/systemd/system/fstrim.timer")
+    [finding] = desk.json("attention")["findings"]
+    assert (finding["record"], finding["severity"]) == (id, "low")
+
+
 def test_a_known_job_that_is_gone_is_missing(fleet, desk):
     id = report(fleet)
     desk.json("acknowledge")
@@ -84,9 +91,24 @@ def test_a_job_is_judged_as_of_its_report_so_a_sleeping_host_is_not_late(fleet, 
     ],
 )
 def test_the_same_work_on_two_runtimes(fleet, desk, name, step, more, is_duplicate):
-    report(fleet, name="backup")
+    report(fleet)
     fleet.deploy(name, {"a": step}, **{"triggers": HOURLY} | more)
     assert (("possible-duplicate", name) in desk.findings()) is is_duplicate
+
+
+def test_an_adopted_job_is_a_duplicate_only_while_both_sides_are_on(fleet, desk):
+    desk.json(
+        "adopt",
+        report(fleet, "0 * * * * /srv/tidy --password hunter2 | tee /tmp/log\n"),
+        "--name",
+        "w",
+    )
+    assert ("possible-duplicate", "w") not in desk.findings()
+    desk.wfq("resume", "w")
+    assert publish(fleet.store, fleet.home, "w") is None
+    assert ("possible-duplicate", "w") in desk.findings()
+    report(fleet, "# 0 * * * * /srv/tidy --password hunter2 | tee /tmp/log\n")
+    assert desk.findings() == {}
 
 
 def test_a_timer_and_a_cron_line_can_be_duplicates_too(offline, alone):

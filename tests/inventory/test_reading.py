@@ -6,18 +6,12 @@ from pathlib import Path
 import pytest
 
 from tests.fleet import shell
-from tests.inventory.desk import HOURLY
+from tests.inventory.desk import HOURLY, counted
 from tests.inventory.test_jobs import report
 from wfq.inventory import checkout
 from wfq.inventory.stocktaker import Stocktaker
 from wfq.ledger.store import Store
 from wfq.model.settings import Settings
-
-
-def counted(monkeypatch, owner, name):
-    real, calls = getattr(owner, name), []
-    monkeypatch.setattr(owner, name, lambda *given: calls.append(given) or real(*given))
-    return calls
 
 
 def test_a_definition_fills_its_card_and_links_go_both_ways(fleet, desk):
@@ -100,8 +94,10 @@ def test_a_token_with_a_namespace_hears_of_nothing_outside_it(fleet, desk, api):
         1,
     )
 
+    fleet.define("shop/slip", {"call": {"kind": "workflow", "workflow": "secrte"}})
+    assert "Did you mean secret" in desk.findings()["invalid", "shop/slip"]["message"]
     reply = api.caller("read", namespace="shop").get("/v1/inventory")
-    assert (reply.json()["summary"]["records"], reply.json()["hosts"]) == (1, [])
+    assert (reply.json()["summary"]["records"], reply.json()["hosts"]) == (2, [])
     assert "secret" not in reply.text
     assert ":crontab:" not in reply.text
     assert api.caller("enqueue").get("/v1/inventory").status_code == 403

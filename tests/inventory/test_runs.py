@@ -7,11 +7,11 @@ import pytest
 
 from tests.by_hand import coordinate
 from tests.fleet import shell
-from tests.inventory.desk import FAILURE, HOURLY, cron
+from tests.inventory.desk import FAILURE, HOURLY, counted, cron
 from tests.waiting import wait_until
-from wfq.inventory import late_alerts
+from wfq.inventory.late_alerts import Lookout
 from wfq.inventory.lateness import expected_gap, overdue
-from wfq.ledger import schedules, snapshots
+from wfq.ledger import schedules, snapshots, standings
 from wfq.model.times import DAY, HOUR, MINUTE, format_instant, local_now, to_instant
 from wfq.model.triggers import TimeTrigger
 
@@ -175,7 +175,7 @@ def test_an_episode_raises_one_alert_and_a_relapse_another(fleet, desk):
     def look(times=1):
         for _ in range(times):
             fleet.store.call("DEL", fleet.store.key("late-turn"))
-            late_alerts.look(fleet.store, 1)
+            Lookout(fleet.store).look(0)
         return len(late_alerts_of(fleet))
 
     fleet.deploy("w", triggers=HOURLY, alert="critical")
@@ -192,18 +192,40 @@ def test_an_episode_raises_one_alert_and_a_relapse_another(fleet, desk):
     assert set(late_alerts_of(fleet)) == {("w", "critical")}
 
 
+def test_a_look_reads_only_the_workflows_that_could_be_late_by_now(fleet, desk, monkeypatch):
+    for name in ("fine", "late", "paused", "one-paused"):
+        fleet.deploy(name, triggers=HOURLY, enabled=name != "paused")
+    fleet.deploy("manual")
+    schedules.set_paused(fleet.store, schedules.of_workflow(fleet.store, "one-paused")[0].id, True)
+    for name in ("late", "paused"):
+        desk.age(name)
+    lookout, reads = Lookout(fleet.store), counted(monkeypatch, standings, "read")
+
+    def read_after(ahead):
+        fleet.store.call("DEL", fleet.store.key("late-turn"))
+        monkeypatch.setattr(fleet.store, "now", lambda: local_now() + ahead)
+        lookout.look(0)
+        return reads[-1][1]
+
+    assert len(read_after(0)) == 5
+    assert read_after(HOUR) == ["late", "one-paused"]
+    assert read_after(3 * HOUR) == ["fine", "late", "one-paused", "paused"]
+
+
 def test_coordinators_with_no_clock_alert_once_and_record_the_day(fleet, desk):
     fleet.periods(inventory="1s")
     for day in range(snapshots.KEPT):
         fleet.store.call("HSET", fleet.store.key("snapshots"), format_instant(day * DAY)[:10], "?")
     for name in ("w", "x"):
         fleet.deploy(name, triggers=HOURLY)
+    desk.age("w")
     for _ in range(2):
         fleet.start("coordinator")
-    for name in ("w", "x"):
-        desk.age(name)
-        wait_until(lambda name=name: (name, "normal") in late_alerts_of(fleet))
-    assert len(late_alerts_of(fleet)) == 2
+    wait_until(lambda: late_alerts_of(fleet))
+    desk.age("x")
+    fleet.deploy("x", triggers=HOURLY, alert="high")
+    wait_until(lambda: ("x", "high") in late_alerts_of(fleet))
+    assert late_alerts_of(fleet) == [("w", "normal"), ("x", "high")]
 
     [today] = wait_until(lambda: desk.json("snapshot")["snapshots"])
     assert (today["format"], today["summary"]["records"], today["has_home"]) == (1, 2, True)

@@ -17,10 +17,12 @@ from wfq.inventory.hosts.scanning import scan
 from wfq.inventory.records import KINDS
 from wfq.inventory.stocktaker import Stocktaker
 from wfq.inventory.summary import Inventory
+from wfq.ledger import host_jobs
 from wfq.local.address import find_fleet
 from wfq.model.errors import WfqError
 from wfq.model.host_jobs import HostReport
 from wfq.model.settings import Settings
+from wfq.model.times import MINUTE
 
 _FILTERED = ("summary", "attention", "list", "json")
 _VERBS_OF_FLAGS = {
@@ -32,6 +34,7 @@ _VERBS_OF_FLAGS = {
     "name": ("adopt",),
 }
 _USUAL_DAYS = 30
+_FRESH = 10 * MINUTE
 
 _plain = msgspec.to_builtins
 
@@ -72,7 +75,12 @@ class _Asked:
         """A fleet that is elsewhere knows its hosts by their workers' reports."""
         if self.args.jobs_from:
             return [scan(self.args.jobs_from, system=False)]
-        return [] if self.args.no_scan or self.settings.redis_url else [scan()]
+        if self.args.no_scan or self.settings.redis_url:
+            return []
+        here, reported = scan(), host_jobs.every(self.store) if self.store else []
+        # A worker may have been told to report other files than the machine's own.
+        is_reported = any(r.host == here.host and r.at > here.at - _FRESH for r in reported)
+        return [] if is_reported else [here]
 
 
 def _summary(asked: _Asked) -> Reply:

@@ -1,5 +1,6 @@
 """The inventory in words, for a terminal of 80 columns."""
 
+import re
 import textwrap
 from collections.abc import Iterable, Iterator, Mapping, Sequence
 from itertools import groupby
@@ -13,6 +14,8 @@ from wfq.model.times import parse_instant
 
 _WIDTH = 80
 _OF_A_KIND = 5
+_STARTS = 22
+_DAYS = re.compile(r"\b(Mon|Tue|Wed|Thu|Fri|Sat|Sun)[a-z]*day\b")
 _EMPTY = "The inventory is empty. `wfq new NAME` writes a workflow."
 _GLUE = "\0"
 
@@ -134,9 +137,11 @@ def _heading(finding: Finding) -> str:
 
 
 def _start(shown: Record) -> str:
-    if shown.expected_gap_ms:
-        return f"every {span(shown.expected_gap_ms).removeprefix('1 ')}"
-    return shown.started_by.replace("-", " ")
+    """The first thing that starts it, cut to fit a column."""
+    first = next((each for each in shown.starts if each != "on demand"), None)
+    words = (first or "".join(shown.starts) or "-").partition(", in ")[0]
+    words = _DAYS.sub(r"\1", words).replace(" through ", "-").replace("only on ", "")
+    return words if len(words) <= _STARTS else words[: _STARTS - 1].rstrip() + "…"
 
 
 def _last(shown: Record, now: int) -> str:
@@ -146,6 +151,7 @@ def _last(shown: Record, now: int) -> str:
 def _state(shown: Record, kinds: list[str]) -> str:
     short = {"outside-workflows": "outside", "possible-duplicate": "duplicate"}
     states = {"paused": shown.paused, "held": shown.held, "running": shown.live_runs}
+    states["not loaded"] = shown.host is not None and shown.installed is False and not shown.paused
     words = [*(name for name, is_so in states.items() if is_so), *(short.get(k, k) for k in kinds)]
     return ", ".join(dict.fromkeys(words)) or "ok"
 

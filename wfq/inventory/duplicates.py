@@ -8,12 +8,14 @@ from itertools import takewhile
 
 from wfq.inventory.outlines import Outline
 from wfq.inventory.records import Finding
-from wfq.model.host_jobs import HostJob
+from wfq.model.host_jobs import MASK, HostJob
 
 _Mark = tuple[str, ...]
 
 _WRAPPER = re.compile(r"(?:ba|z|da)?sh|python[0-9.]*|node|bun|env|exec|nice|nohup|\w+=.*|-.*")
-_TRIVIAL = ("echo", "printf", "true", "false", "sleep", "cd", "test", "[", ":", "date", "command")
+_TRIVIAL = re.compile(
+    r"echo|printf|true|false|sleep|date|cd|test|command|export|set|source|[\[:.]?"
+)
 
 
 def duplicates(workflows: Mapping[str, Outline], jobs: Iterable[HostJob]) -> Iterator[Finding]:
@@ -57,7 +59,8 @@ def _marks(argv: tuple[str, ...]) -> list[_Mark]:
 
 
 def _commands(script: str) -> list[list[str]]:
-    lexer = shlex.shlex(script, posix=True, punctuation_chars=True)
+    lines = script.replace("\\\n", " ").replace("\n", "\n; ")
+    lexer = shlex.shlex(lines, posix=True, punctuation_chars=True)
     lexer.whitespace_split = True
     commands: list[list[str]] = [[]]
     try:
@@ -77,8 +80,8 @@ def _mark(words: Sequence[str]) -> _Mark:
         plain.pop()
     while plain and _WRAPPER.fullmatch(plain[0].rpartition("/")[2]):
         plain.pop(0)
-    if not plain or (program := plain[0].rpartition("/")[2]) in _TRIVIAL:
+    if not plain or _TRIVIAL.fullmatch(program := plain[0].rpartition("/")[2]):
         return ()
     if program == "wfq" and "run" in plain:
         return "wfq", *plain[plain.index("run") :][:2]
-    return program, *plain[1:]
+    return program, *(MASK if MASK in word or "$" in word else word for word in plain[1:])

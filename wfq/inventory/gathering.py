@@ -48,7 +48,7 @@ class FromFleet:
 
     def gather(self, has_home: bool) -> tuple[int, list[Facts]]:
         store, files = self._store, self._checkout.workflows
-        now, known = standings.read(store)
+        now, known = standings.read(store, deployments.known_workflows(store))
         by_name = {each.name: each for each in known if each.bundle or each.name in files}
         on_time = deployments.setting(store, "periods.on_time")
         zones = tuple(timezones.changes(store))
@@ -111,7 +111,8 @@ def _time(
     facts: Facts, standing: Standing, now: int, on_time: int, zones: tuple[ZoneChange, ...]
 ) -> None:
     triggers = lateness.triggers_in(standing.schedules)
-    facts.paused = standing.paused or standing.all_paused or standing.has_schedules > bool(triggers)
+    none_left = standing.has_paused_schedule and not triggers
+    facts.paused = standing.paused or standing.all_paused or none_left
     facts.gap = lateness.expected_gap(triggers or facts.in_force.schedules)
     facts.overdue = lateness.overdue_on_fleet(standing, facts.ended, on_time, zones)
     if not facts.paused:

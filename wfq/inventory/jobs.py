@@ -10,6 +10,7 @@ from wfq.model.host_jobs import HostJob, HostReport
 from wfq.model.times import MINUTE, format_instant
 
 _SLACK = 2 * MINUTE  # Timers are not exact.
+_PACKAGED = ("/usr/lib/systemd/", "/lib/systemd/")
 
 
 def record_of(job: HostJob, at: int, overlay: Overlay, *, has_home: bool) -> Record:
@@ -23,7 +24,7 @@ def record_of(job: HostJob, at: int, overlay: Overlay, *, has_home: bool) -> Rec
         started_by=job.timing.started_by,
         starts=(job.timing.words,),
         card=Card(purpose, card.input, steps, card.sop, card.output, card.destination),
-        declared=job.id in overlay.cards if has_home else None,
+        declared=_is_packaged(job) or (job.id in overlay.cards if has_home else None),
         installed=job.installed,
         line=job.line,
         host=job.host,
@@ -37,13 +38,18 @@ def record_of(job: HostJob, at: int, overlay: Overlay, *, has_home: bool) -> Rec
     )
 
 
+def _is_packaged(job: HostJob) -> bool:
+    """Its package declares it, and nobody would move it."""
+    return job.source.startswith(_PACKAGED)
+
+
 def is_live(job: HostJob) -> bool:
     return job.enabled and job.installed is not False
 
 
 def findings_of(job: HostJob, at: int, declared: bool | None) -> Iterator[Finding]:
     id, timing = job.id, job.timing
-    if job.enabled and job.installed is False and declared:
+    if job.enabled and job.installed is False and declared and not _is_packaged(job):
         message = f"{id} has a card, but {job.runtime} has not loaded it."
         yield Finding("missing", "high", id, f"{message} Load it, or take it out of {OVERLAY}.")
     if not is_live(job):
@@ -51,19 +57,25 @@ def findings_of(job: HostJob, at: int, declared: bool | None) -> Iterator[Findin
     if declared is False:
         mend = f"Give it a card in {OVERLAY}, or list it there under ignore."
         yield Finding("orphan", "medium", id, f"Nothing declares {id}. {mend}")
-    if timing.started_by == "always-on":
+    if _is_packaged(job):
+        yield Finding("outside-workflows", "low", id, f"{id} came with a package of the system.")
+    elif timing.started_by == "always-on":
         message = f"{id} is a service that runs outside wfq. It has no schedule to move."
         yield Finding("outside-workflows", "low", id, message)
     elif timing.started_by != "on-demand":
-        message = f"{id} runs outside wfq. `wfq inventory adopt {id}` writes a workflow for it."
-        yield Finding("outside-workflows", "high", id, message, blocks=True)
+        mend = f"`wfq inventory adopt {id}` writes a workflow for it."
+        if timing.inexpressible:
+            mend = f"Write a workflow for it, or list it under ignore in {OVERLAY}."
+        yield Finding(
+            "outside-workflows", "high", id, f"{id} runs outside wfq. {mend}", blocks=True
+        )
     if job.last_result == "failed":
         yield Finding(
             "failing", "high", id, f"The last run of {id} failed. See its log on {job.host}."
         )
     if timing.started_by != "schedule":
         return
-    if not job.records_runs:
+    if not (job.records_runs or _is_packaged(job)):
         message = f"Nothing records whether {id} runs. As a workflow it would have a ledger."
         yield Finding("no-run-record", "low", id, message)
     elif (gap := timing.expected_gap) and (age := at - (job.last_run or at)) > 2 * gap + _SLACK:

@@ -56,7 +56,7 @@ class _Reading:
         top = self._mapping(
             written, (), "cards: and, below it, an id", ("version", "cards", "ignore")
         )
-        if top.get("version", 1) != 1:
+        if top.get("version") not in (None, 1, "1"):
             self._fail(("version",), f"is {quoted(top['version'])}.", "Write 1, or upgrade wfq.")
         cards = self._mapping(top.get("cards"), ("cards",), "an id and, below it, purpose: …")
         ignore = top.get("ignore") or []

@@ -1,5 +1,6 @@
 """The inventory as a whole, and its figures."""
 
+import re
 from collections import Counter
 from collections.abc import Callable, Collection, Sequence
 from dataclasses import dataclass, replace
@@ -44,7 +45,13 @@ class Inventory:
         """The records whose ids are covered, as by `Token.covers`, with no word of any other."""
         records = tuple(_cut(each, covers) for each in self.records if covers(each.id))
         kept = (each for each in self.findings if covers(each.record))
-        findings = tuple(each for each in kept if each.other is None or covers(each.other))
+        ids = {each.id for each in records}
+        hidden = {each.id for each in self.records} - ids
+        findings = tuple(
+            _discreet(each, hidden) if each.kind == "invalid" or each.record not in ids else each
+            for each in kept
+            if each.other not in hidden
+        )
         hosts = tuple(h for h in self.hosts if covers(h) or any(r.host == h for r in records))
         return replace(self._with(records, findings), hosts=hosts)
 
@@ -92,6 +99,14 @@ def _counted(keys: Sequence[str], found: Sequence[str | None]) -> dict[str, int]
 
 def _runtime_of(id: str) -> str:
     return id.split(":")[1] if ":" in id else "workflow"
+
+
+def _discreet(finding: Finding, hidden: set[str]) -> Finding:
+    """A message about a mistake may suggest any workflow's name."""
+    if hidden.isdisjoint(re.findall(r"[\w/-]+", finding.message)):
+        return finding
+    message = f"{finding.record} is {finding.kind}. The whole inventory says why."
+    return replace(finding, message=message)
 
 
 def _cut(record: Record, covers: Callable[[str], bool]) -> Record:

@@ -9,12 +9,17 @@ import subprocess
 import sys
 import threading
 import time
+from functools import cached_property
+from typing import TYPE_CHECKING
 
 from wfq.ledger import deployments, snapshots
 from wfq.ledger.outages import keep_up
 from wfq.ledger.store import Store
 from wfq.model.settings import Settings
 from wfq.model.times import SECOND, format_instant
+
+if TYPE_CHECKING:
+    from wfq.inventory.late_alerts import Lookout
 
 log = logging.getLogger(__name__)
 
@@ -34,13 +39,17 @@ class Watch:
         """Make one pass, and give the seconds to rest. The first lets the fleet catch up."""
         period = deployments.setting(self._store, "periods.inventory")
         if self._started:
-            from wfq.inventory.late_alerts import look  # No service needs it to start.
-
-            look(self._store, period)
+            self._lookout.look(period)
             if self._settings and time.monotonic() >= self._retry_at:
                 self._record(self._settings)
         self._started = True
         return period / SECOND
+
+    @cached_property
+    def _lookout(self) -> "Lookout":
+        from wfq.inventory.late_alerts import Lookout  # No service needs it to start.
+
+        return Lookout(self._store)
 
     def _record(self, settings: Settings) -> None:
         """In a process of its own, which takes neither this one's time nor its memory."""

@@ -5,7 +5,6 @@ from collections.abc import Mapping, Sequence
 
 import msgspec
 
-from wfq.ledger.deployments import known_workflows
 from wfq.ledger.store import Store
 
 _PAGE = 200  # so that Redis is never kept long
@@ -27,7 +26,7 @@ class Standing(msgspec.Struct, frozen=True):
     bundle: str | None = None
     renamed_to: str | None = None
     first_steps: str = "[]"
-    has_schedules: bool = False
+    has_paused_schedule: bool = False
     schedules: str = "[]"  # the time triggers that are not paused, as JSON
     due: int | None = None
 
@@ -38,9 +37,9 @@ class LastRun(msgspec.Struct, frozen=True):
     run_id: str | None = None
 
 
-def read(store: Store) -> tuple[int, list[Standing]]:
-    """Redis's time, and every workflow that the fleet has known."""
-    names, now, found = known_workflows(store), 0, []
+def read(store: Store, names: Sequence[str]) -> tuple[int, list[Standing]]:
+    """With Redis's time."""
+    now, found = 0, []
     for start in range(0, len(names) or 1, _PAGE):
         now, rows = store.run("read_inventory", *names[start : start + _PAGE])
         found += msgspec.json.decode(rows, type=list[Standing])

@@ -25,8 +25,9 @@ local function add_schedules(row)
   for _, text in ipairs(call('HVALS', P .. 'schedules:' .. row.name)) do
     local entry = cjson.decode(text)
     if not (entry.gone_at or entry.disabled) then
-      row.has_schedules = true
-      if not entry.paused then
+      if entry.paused then
+        row.has_paused_schedule = true
+      else
         table.insert(texts, entry.trigger)
         local due = tonumber(call('ZSCORE', P .. 'due', row.name .. ':' .. entry.identity))
         row.due = due and math.min(due, row.due or due) or row.due
