@@ -37,10 +37,11 @@ def test_pages_leave_nothing_out_while_earlier_ones_are_decided(fleet, desk):
     fleet.client.enqueue("other")
     coordinate(fleet)
     assert desk.json("approvals")["total"] == 6
-    assert "For the next: wfq approvals --after 2" in desk.text("approvals", "--limit", 2)
+    assert "For the next: wfq approvals --cursor 2" in desk.text("approvals", "--limit", 2)
+    assert len(desk.json("approvals", "--after", 2)["approvals"]) == 4
     seen, after = [], 0
     while after is not None:
-        page = desk.json("approvals", "--workflow", "refund", "--limit", 2, "--after", after)
+        page = desk.json("approvals", "--workflow", "refund", "--limit", 2, "--cursor", after)
         for asked in page["approvals"]:
             seen.append(desk.json("approve", asked["run_id"], asked["step"])["run_id"])
         after = page["next"]

@@ -26,14 +26,14 @@ from wfq.model.typed_names import some_of
 
 
 def approvals(args: Namespace) -> Reply:
-    if args.run and (args.workflow or args.after is not None):
-        raise UsageError("--workflow and --after are for many runs. Leave out them or the run.")
+    if args.run and (args.workflow or args.cursor is not None):
+        raise UsageError("--workflow and --cursor are for many runs. Leave out them or the run.")
     store = connect(args)
     if args.run:
         rows, after = of_run(store, Bundles(store), runs.find(store, args.run)), None
         total = len(rows)
     else:
-        rows, after = page(store, Bundles(store), args.workflow, args.after or 0, args.limit)
+        rows, after = page(store, Bundles(store), args.workflow, args.cursor or 0, args.limit)
         total = count(store, args.workflow)
         if args.workflow and not total:
             _check_known(store, args.workflow)
@@ -41,7 +41,7 @@ def approvals(args: Namespace) -> Reply:
     parts += _together(rows) if args.run else []
     if after is not None:
         only = ["--workflow", args.workflow] if args.workflow else []
-        more = shlex.join(["wfq", "approvals", *only, "--after", str(after)])
+        more = shlex.join(["wfq", "approvals", *only, "--cursor", str(after)])
         parts.append(f"{len(rows):,} of {total:,}, oldest first. For the next: {more}")
     return Reply({"approvals": rows, "total": total, "next": after}, "\n\n".join(parts))
 

@@ -25,10 +25,8 @@ _GUARDED_FOLDERS = ("Desktop", "Documents", "Downloads")
 def worker(args: Namespace) -> Reply:
     if (args.env and args.agent != "install") or (args.dry_run and not args.agent):
         raise UsageError(f"{'--env' if args.env else '--dry-run'} goes with `wfq worker install`.")
-    return manage(args) if args.agent else services.worker(args)
-
-
-def manage(args: Namespace) -> Reply:
+    if not args.agent:
+        return services.worker(args)
     if not args.dry_run:
         launchctl.require_launchd()
     return _install(args) if args.agent == "install" else _uninstall(args.dry_run)

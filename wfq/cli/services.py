@@ -24,10 +24,6 @@ _LEAST_SLOTS = 8
 
 
 def worker(args: Namespace) -> Reply:
-    if args.agent:
-        from wfq.cli.launchd import manage
-
-        return manage(args)
     with _service("worker", args) as store:
         from wfq.tasks.worker import WorkerOptions, serve
 

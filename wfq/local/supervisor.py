@@ -2,7 +2,6 @@
 
 import contextlib
 import json
-import logging
 import os
 import secrets
 import subprocess
@@ -28,8 +27,6 @@ from wfq.local.private_redis import find_server, start_redis
 from wfq.model.errors import WfqError
 from wfq.model.settings import Settings
 from wfq.steps.watcher import Watcher
-
-log = logging.getLogger(__name__)
 
 DRAIN_SECONDS = 5
 _END_SECONDS = 8

@@ -3,6 +3,8 @@
 from wfq.cli import arguments as parse
 from wfq.cli.catalog.flags import RUN, Command, Flags, switch, value
 
+_PLACE = parse.count(0, 2**53)
+
 _DECISION: Flags = {
     **RUN,
     "step": value("STEP", "the human step, or one item or iteration of it"),
@@ -23,7 +25,8 @@ COMMANDS: tuple[Command, ...] = (
             "--limit": value(
                 "N", "at most this many (50)", type=parse.count(1, 10_000), default=50
             ),
-            "--after": value("N", "where the page before ended", type=parse.count(0, 2**53)),
+            "--cursor": value("CURSOR", "go on from where a page ended", type=_PLACE),
+            "--after": value("CURSOR", "the same as --cursor", type=_PLACE, dest="cursor"),
         },
     ),
     Command("approve", "Approve a human step", "approvals:approve", _DECISION),
