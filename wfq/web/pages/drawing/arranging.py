@@ -7,12 +7,12 @@ from dataclasses import dataclass
 from math import sqrt
 
 from wfq.web.pages.drawing.charts import Edge, Link
-from wfq.web.pages.drawing.nodes import INPUT
+from wfq.web.pages.drawing.nodes import ENDINGS, INPUT
 from wfq.web.pages.drawing.pictures import HEADING, Frame, Picture, Tie
 from wfq.web.pages.drawing.ranks import ranks_of
 from wfq.web.pages.drawing.shapes import Box, Line, Pair, Point, cornered
 
-_BETWEEN, _APART = 168, 32  # columns of linked frames, and frames that no link joins
+_BETWEEN, _APART = 180, 32  # columns of linked frames, and frames that no link joins
 
 
 @dataclass(frozen=True)
@@ -25,7 +25,7 @@ class _Joint:
 def arranged(frames: Sequence[Frame]) -> Picture:
     joints = list(_joints(frames))
     ranks = ranks_of(len(frames), ((joint.source, joint.target) for joint in joints))
-    groups = [_in_columns(frames, group, ranks) for group in _groups(len(frames), joints)]
+    groups = [_in_columns(frames, group, ranks, joints) for group in _groups(len(frames), joints)]
     sizes = [_extent(group) for group in groups]
     area = sum((width + _APART) * (height + _APART) for width, height in sizes)
     room = max([sqrt(area * 2), *(width for width, _ in sizes)])
@@ -65,15 +65,28 @@ def _groups(count: int, joints: list[_Joint]) -> list[list[int]]:
     return list(groups.values())
 
 
-def _in_columns(frames: Sequence[Frame], group: list[int], ranks: list[int]) -> dict[int, Box]:
+def _in_columns(
+    frames: Sequence[Frame], group: list[int], ranks: list[int], joints: list[_Joint]
+) -> dict[int, Box]:
+    """Each frame is as near as it can be to level with where a link to it starts."""
     columns = defaultdict(list)
     for node in group:
         columns[ranks[node]].append(node)
-    boxes, x = {}, 0
+    boxes: dict[int, Box] = {}
+    x = 0
+
+    def level(node: int) -> int:
+        leading = (each for each in joints if each.target == node and each.source in boxes)
+        starts = (_way_out(each, frames[each.source], boxes[each.source]) for each in leading)
+        return round(min((way[-1][1] - HEADING // 2 for way in starts), default=0))
+
     for rank in sorted(columns):
         y = 0
-        for node in columns[rank]:
-            boxes[node] = Box(x, y, *frames[node].size)
+        floor = max((box.bottom for box in boxes.values()), default=0)
+        slack = floor - sum(frames[node].size[1] + _APART for node in columns[rank]) + _APART
+        for wish, node in sorted((level(node), node) for node in columns[rank]):
+            slack -= (drop := max(0, min(wish - y, slack)))
+            boxes[node] = Box(x, y + drop, *frames[node].size)
             y = boxes[node].bottom + _APART
         x += max(frames[node].size[0] for node in columns[rank]) + _BETWEEN
     return boxes
@@ -86,29 +99,29 @@ def _extent(group: dict[int, Box]) -> tuple[int, int]:
 def _tie(joint: _Joint, frames: Sequence[Frame], boxes: dict[int, Box], corner: Pair) -> Tie:
     link, start, stop = joint.link, boxes[joint.source], boxes[joint.target]
     source, target = frames[joint.source], frames[joint.target]
-    lane, y = corner[0] + 14 + joint.source % 3 * 5, stop.y + HEADING // 2
-    points: list[Point] = [(start.right, start.y + HEADING // 2)]
-    if not link.status and link.key in source.boxes:
-        points = _out_of_a_step(source, start, link.key)
+    lane, y = corner[0] + 12 + (joint.source % 3 + 3 * (not link.status)) * 6, stop.y + HEADING // 2
+    points = _way_out(joint, source, start)
     points.append((lane, points[-1][1]))
     if stop.x != corner[0] + _BETWEEN:  # Other columns are in the way, so it goes over.
         points += [(lane, corner[1] - 14), (stop.x - _BETWEEN + 30, corner[1] - 14)]
     points += [(points[-1][0], y), (stop.x, y)]
-    line = Line(cornered(points).path, (stop.x - 74, y))
+    line = Line(cornered(points).path, (stop.x - 68, y))
     owner = target if link.status else source
     address = owner.address(step=link.key) if owner.address else ""
     if not link.status:
         told = f"The step {link.key} of {source.name} runs {target.name}"
-        return Tie(line, "calls", told, Edge(link.key, link.other), address)
+        return Tie(line, "calls", told, None, address)
     assert target.chart is not None
-    edge = target.chart.edges[link.key, INPUT]
-    told = f"{target.name} starts after {source.name} has {link.status}"
-    return Tie(line, f"once {link.status}", told, edge, address)
+    ends = ENDINGS[link.status]
+    told = f"{target.name} starts after {source.name} {ends}"
+    return Tie(line, f"when it {ends}", told, target.chart.edges[link.key, INPUT], address)
 
 
-def _out_of_a_step(frame: Frame, at: Box, key: str) -> list[Point]:
+def _way_out(joint: _Joint, frame: Frame, at: Box) -> list[Point]:
+    """From the step that calls, past any beside it, or else from the frame's heading."""
+    if joint.link.status or (step := frame.boxes.get(joint.link.key)) is None:
+        return [(at.right, at.y + HEADING // 2)]
     x, y = at.x + frame.origin[0], at.y + frame.origin[1]
-    step = frame.boxes[key]
     points: list[Point] = [(x + step.right, y + step.middle)]
     if any(box.middle == step.middle and box.x > step.x for box in frame.boxes.values()):
         points += [(x + step.right + 12, y + height) for height in (step.middle, step.bottom + 10)]

@@ -89,8 +89,11 @@ class Chart:
         for need in needs or [INPUT]:
             self.join(need, step).is_need = True
 
-    def enter(self, triggers: list[Node], schema: object) -> None:
-        if triggers or schema is not True:
+    def enter(self, triggers: list[Node], schema: object, is_read: bool = False) -> None:
+        """That it is started by hand with any input goes without saying."""
+        if [each.kind for each in triggers] == ["manual"] and not triggers[0].signs:
+            triggers = []
+        if triggers or is_read or schema is not True:
             self.add([*triggers, nodes.end(INPUT, schema)])
         for trigger in triggers:
             self.join(trigger.key, INPUT).is_need = True
@@ -100,7 +103,7 @@ def chart_of_plan(plan: Plan) -> Chart:
     """A plan has no classes of connections, so its edges give only the order."""
     chart = Chart(plan.name)
     found: list[tuple[str, dict[str, Json]]] = [(each.type, vars(each)) for each in plan.triggers]
-    found += [("manual", {})] if plan.manual else []
+    found += [("manual", vars(plan.manual))] if plan.manual else []
     for variety, group in ("event", plan.events), ("queue", plan.queues), ("after", plan.links):
         found += [(variety, vars(each)) for each in group]
     chart.enter([nodes.trigger(n, *each) for n, each in enumerate(found)], plan.input_schema)
@@ -121,8 +124,9 @@ def chart_of_plan(plan: Plan) -> Chart:
 def chart_of_draft(name: str, draft: Draft, issues: Iterable[Issue] = ()) -> Chart:
     chart, own = Chart(name), draft.contracts[None]
     connections = connections_of(draft)
+    written = (each for each in connections if not _is_implied(draft, each))
     triggers = [nodes.trigger(n, each.type, vars(each)) for n, each in draft.triggers.items()]
-    chart.enter(triggers, own.input)
+    chart.enter(triggers, own.input, any(each.giver == Side("input") for each in written))
     chart.add(nodes.written_step(draft, step) for step in draft.graph_steps)
     if any(each.place[0] == "result" for each in connections):
         is_spelt_out = isinstance(draft.result, dict) and "$ref" not in draft.result
@@ -153,14 +157,19 @@ def _connect(chart: Chart, draft: Draft, connection: Connection) -> None:
         source = INPUT
     elif connection.giver is None and not connection.ref.startswith("steps."):
         return  # wfq's own, such as `index`
-    is_aside = source == INPUT and (source, target) not in chart.edges
-    if is_aside and target in draft.steps and connection.verdict != "mismatch":
-        is_implied = "mapping" not in draft.steps[target].model_fields_set
-        if is_implied and connection.place[2] == "with":
-            return
+    if (source, target) not in chart.edges and source == INPUT and _is_implied(draft, connection):
+        return
     edge = chart.join(source, target)
     edge.connections.append(connection)
     edge.is_tag = source == INPUT and not edge.is_need and target != RESULT
+
+
+def _is_implied(draft: Draft, connection: Connection) -> bool:
+    """A step with no `with` is given the whole input, which is seldom worth a line."""
+    if connection.place[0] != "steps" or connection.verdict == "mismatch":
+        return False
+    is_written = "mapping" in draft.steps[connection.target].model_fields_set
+    return connection.place[2] == "with" and not is_written
 
 
 def _node_at(path: str) -> str:

@@ -11,7 +11,8 @@ import sys
 from collections import defaultdict
 from collections.abc import Sequence
 from dataclasses import dataclass
-from itertools import pairwise
+from itertools import pairwise, starmap
+from math import dist
 
 from wfq.web.pages.drawing.shapes import CARD, Box, Line, Pair, Point, Size, cornered, flowing
 
@@ -23,7 +24,7 @@ edges, spacing = json.load(sys.stdin)
 [found] = fast_sugiyama.from_edges(edges, None, spacing, True, 0.1)
 json.dump([found[0], found[3]], sys.stdout)
 """
-_SECONDS = 3
+_SECONDS = 5
 _BESIDE, _BELOW = 28, 52  # between nodes
 _LANE = 18  # between lines
 _ARROW = 9
@@ -62,9 +63,9 @@ def in_layers(
         return None
     boxes, bands = _placed(sizes, solution)
     lines = _downwards(solution.chains, boxes, bands) | _backwards(back, boxes, bands)
-    lefts = [box.x for box in boxes.values()] + [lines[pair].label_at[0] - 16 for pair in back]
-    reach = min(lefts), max(box.right for box in boxes.values())
-    return Layers([boxes[node] for node in range(len(sizes))], lines, reach)
+    xs = [x for box in boxes.values() for x in (box.x, box.right)]
+    xs += [lines[pair].label_at[0] + side for pair in back for side in (-16, 16)]
+    return Layers([boxes[node] for node in range(len(sizes))], lines, (min(xs), max(xs)))
 
 
 def _solved(count: int, down: list[Pair]) -> _Solution | None:
@@ -140,21 +141,29 @@ def _downwards(
 
 
 def _backwards(back: list[Pair], boxes: dict[int, Box], bands: dict[int, Pair]) -> dict[Pair, Line]:
-    """Up the left of all that they pass, the shortest nearest."""
+    """Up one side of all that they pass, the shortest nearest. A side is -1 or 1."""
     lines, taken = {}, list(boxes.values())
 
-    def way_out(node: int, lane: int, shift: int) -> list[Point]:
+    def rim(box: Box, side: int) -> int:
+        return box.x if side < 0 else box.right
+
+    def way_out(node: int, side: int, lane: int, shift: int) -> list[Point]:
         box, (top, bottom) = boxes[node], bands[node]
-        y = box.middle + shift
-        if not any(bands[other][0] == top and boxes[other].x < box.x for other in boxes):
-            return [(box.x, y), (lane, y)]
+        x, y = rim(box, side), box.middle + shift
+        beside = (boxes[other] for other in boxes if bands[other][0] == top and boxes[other].width)
+        if not any(other.x * side > box.x * side for other in beside):
+            return [(x, y), (lane, y)]
         gap = bottom + 10 if shift > 0 else top - 18
-        return [(box.x, y), (box.x - 12, y), (box.x - 12, gap), (lane, gap)]
+        return [(x, y), (x + 14 * side, y), (x + 14 * side, gap), (lane, gap)]
 
     for source, target in sorted(back, key=lambda pair: boxes[pair[0]].y - boxes[pair[1]].y):
         top, bottom = min(*bands[source], *bands[target]), max(*bands[source], *bands[target])
-        lane = min(box.x for box in taken if box.y <= bottom and box.bottom >= top) - 44
+        passed, ways = [box for box in taken if box.y <= bottom and box.bottom >= top], []
+        for side in -1, 1:
+            lane = (max(rim(box, side) * side for box in passed) + 44) * side
+            way = [*way_out(source, side, lane, 14), *reversed(way_out(target, side, lane, -14))]
+            ways.append((len(way), sum(starmap(dist, pairwise(way))), lane, way))
+        *_, lane, way = min(ways)
         taken.append(Box(lane, top, 0, bottom - top))
-        line = cornered([*way_out(source, lane, 14), *reversed(way_out(target, lane, -14))])
-        lines[source, target] = Line(line.path, (lane, (top + bottom) // 2))
+        lines[source, target] = Line(cornered(way).path, (lane, (top + bottom) // 2))
     return lines

@@ -40,6 +40,7 @@ ICONS = {
     "input": "log-in",
     "result": "flag",
 }
+ENDINGS = {"succeeded": "succeeds", "failed": "fails", "completed": "ends"}
 _EFFECT_ICONS = {"outbound": "send", "money": "banknote", "deploy": "rocket", "write": "pencil"}
 
 
@@ -100,13 +101,14 @@ def trigger(position: int, variety: str, fields: dict[str, Json]) -> Node:
             except Exception:  # The file is invalid, and the library raises its own errors.
                 title = timed.cron
         case "after":
-            title = f"after {fields['workflow']} {fields['status']}"
+            title = f"after {fields['workflow']} {ENDINGS[fields['status']]}"
         case "event" | "queue":
             title = f"{variety} {fields.get('name') or fields.get('queue')}"
         case _:
             title = "by hand"
-    off = (Sign("pause", "disabled"),) if fields.get("enabled") is False else ()
-    return Node(f"{TRIGGER}{position}", variety, title, signs=off, is_step=False)
+    signs = [Sign("shuffle", "builds the input with into")] if fields.get("into") else []
+    signs += [Sign("pause", "disabled")] if fields.get("enabled") is False else []
+    return Node(f"{TRIGGER}{position}", variety, title, signs=tuple(signs), is_step=False)
 
 
 def end(key: str, schema: Json) -> Node:
@@ -141,7 +143,7 @@ def _written_call(step: written.Step) -> str:
         case written.ActionStep():
             return step.uses
         case written.CommandStep():
-            return " ".join(step.literals.get(at, "…") for at in range(len(step.argv)))
+            return " ".join(word if isinstance(word, str) else "…" for word in step.argv)
         case written.WaitStep():
             return step_notes.wait_in_words(step)
     return _named_by(step)

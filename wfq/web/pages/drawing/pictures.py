@@ -60,7 +60,7 @@ class Tie:
     line: Line
     label: str
     told: str
-    edge: Edge
+    edge: Edge | None  # an `after` trigger's, and None for a call
     link: str = ""
 
 

@@ -1,9 +1,9 @@
 // Brings each graph of graph.html to life: its first view, its keys and buttons, and its tip.
 
 import { followPointers, followWheel } from "./gestures.js";
-import { Viewport } from "./viewport.js";
+import { DISTANT, FAR, Viewport } from "./viewport.js";
 
-const LEGIBLE = 0.55;
+const LEGIBLE = 0.38;
 const COMFORTABLE = 0.8;
 const ARROWS = { ArrowLeft: [-1, 0], ArrowRight: [1, 0], ArrowUp: [0, -1], ArrowDown: [0, 1] };
 const ZOOM_KEYS = { "+": "in", "=": "in", "-": "out", 0: "fit" };
@@ -20,7 +20,7 @@ function frameOf(group) {
 function begin(view) {
   const first = view.scene.querySelector(".workflow");
   const [whole, own] = [view.scene.getBBox(), frameOf(first)];
-  if (view.scaleToFit(whole) >= LEGIBLE) return view.centre(whole);
+  if (view.scaleToFit(whole) >= Math.max(LEGIBLE, Math.min(DISTANT, view.scaleToFit(own)))) return view.centre(whole);
   const node = URGENT.map((which) => first.querySelector(`.node${which}`)).find(Boolean);
   const fits = node && view.scaleToFit(own) >= LEGIBLE;
   view.centre(node && !fits ? view.boxOf(node) : own, fits ? view.scaleToFit(own) : COMFORTABLE);
@@ -36,11 +36,8 @@ function zoom(view, how) {
 /** Brings a step or a connection into sight, at a size that can be read. */
 export function reveal(element) {
   const view = views.get(element.closest("[data-graph]"));
-  const isLine = element.matches(".edge");
-  const target = (isLine && element.parentNode.querySelector(`.node[data-key="${CSS.escape(element.dataset.to)}"]`)) || element;
-  if (view.scale < LEGIBLE * 0.8) view.centre(view.boxOf(target), COMFORTABLE);
-  view.reveal(view.boxOf(target));
-  if (isLine) view.reveal(view.boxOf(element));
+  if (view.scale < FAR) view.centre(view.boxOf(element), COMFORTABLE);
+  view.reveal(view.boxOf(element));
 }
 
 /** Makes the lines of a step stand out, or with none, those of the selected step. */
@@ -76,6 +73,25 @@ function followKeys(view) {
     else view.pan(...ARROWS[key].map((way) => -80 * way));
     event.preventDefault();
   });
+}
+
+function offerFinding(view) {
+  const find = (event, loosely) => {
+    if (!event.target.matches("[data-find]")) return;
+    const sought = event.target.value.trim().toLowerCase();
+    const steps = [...view.scene.querySelector(".workflow").querySelectorAll(".step")];
+    const named = (test) => sought && steps.find((step) => test(step.dataset.key.toLowerCase()));
+    const step = named((key) => key === sought) || (loosely && named((key) => key.includes(sought)));
+    event.target.setAttribute("aria-invalid", Boolean(loosely && sought && !step));
+    if (!step) return;
+    view.centre(view.boxOf(step), Math.max(view.scale, COMFORTABLE));
+    light(view.root, step);
+    if (!loosely) return;
+    event.preventDefault();
+    step.focus({ preventScroll: true });
+  };
+  view.root.addEventListener("input", (event) => find(event, false));
+  view.root.addEventListener("keydown", (event) => event.key === "Enter" && find(event, true));
 }
 
 function giveTips(view) {
@@ -118,7 +134,7 @@ function enliven(root) {
   if (views.has(root)) return light(root);
   const view = new Viewport(root);
   views.set(root, view);
-  for (const follow of [followPointers, followWheel, followKeys, giveTips]) follow(view);
+  for (const follow of [followPointers, followWheel, followKeys, offerFinding, giveTips]) follow(view);
   root.addEventListener("click", ({ target }) => {
     const button = target.closest("[data-zoom]");
     if (button) zoom(view, button.dataset.zoom);

@@ -1,7 +1,8 @@
 // Which part of a graph is seen. Boxes are in the scene's own pixels.
 
 const [LEAST, MOST] = [0.02, 2.5];
-const FAR = 0.3; // Below this, no text can be read.
+export const DISTANT = 0.6; // Below this, a step shows only its name.
+export const FAR = 0.27; // Below this, not even that.
 const MARGIN = 16;
 
 export class Viewport {
@@ -37,6 +38,7 @@ export class Viewport {
   set(x, y, scale = this.scale) {
     Object.assign(this, { x, y, scale });
     this.scene.setAttribute("transform", `translate(${x.toFixed(1)},${y.toFixed(1)}) scale(${scale})`);
+    this.root.classList.toggle("distant", scale < DISTANT);
     this.root.classList.toggle("far", scale < FAR);
     this.root.dispatchEvent(new Event("moved"));
   }
