@@ -1,6 +1,7 @@
 """The Canvas: one workflow's graph among its neighbours, or all the workflows."""
 
 from collections import Counter
+from contextlib import suppress
 from dataclasses import replace
 from functools import partial
 from typing import Annotated
@@ -8,9 +9,11 @@ from typing import Annotated
 from fastapi import Query, Request, Response
 
 from wfq.definition.connections.neighbours import one_pass
+from wfq.ledger.bundles import DamagedBundle
 from wfq.web.access import Reader
 from wfq.web.fleet import Fleet
 from wfq.web.pages.drawing.arranging import arranged
+from wfq.web.pages.drawing.charts import chart_of_record
 from wfq.web.pages.drawing.pictures import Frame, Picture, folded, framed
 from wfq.web.pages.editing.desk import Desk
 from wfq.web.pages.editing.sheet import Sheet
@@ -18,10 +21,11 @@ from wfq.web.pages.filters import counted
 from wfq.web.pages.rendering import link, page
 from wfq.web.pages.routing import page_router
 from wfq.web.pages.subjects import Shelf, Subject
+from wfq.web.problems import Problem
 
 router = page_router()
 
-_MOST_FRAMES = 48
+_MOST_FRAMES = 60
 _MOST_NEIGHBOURS = 24
 _MOST_UNFOLDED, _MOST_STEPS = 8, 12  # Other workflows show their steps only if few and small.
 
@@ -47,7 +51,7 @@ def show_canvas(
             return _show_all(request, shelf, namespace.strip("/"), skip)
         subject = shelf.find(workflow)
         is_drawn = tab != "yaml" and only != "drawer"
-        others = shelf.linked_to(subject) if is_drawn else []
+        others = shelf.linked_to(workflow) if is_drawn else []
         picture = _among(request, shelf, subject, others[:_MOST_NEIGHBOURS]) if is_drawn else None
     return page(
         request,
@@ -71,13 +75,14 @@ def _among(request: Request, shelf: Shelf, subject: Subject, others: list[str]) 
 
 def _show_all(request: Request, shelf: Shelf, namespace: str, skip: int) -> Response:
     prefix = f"{namespace}/" if namespace else ""
-    names = [name for name in shelf.names if name.startswith(prefix)]
+    names = [name for name in shelf.records if name.startswith(prefix)]
+    names.sort(key=lambda name: not shelf.linked_to(name))  # so that few links cross a page's end
     folders: Counter[str] = Counter()
     if len(names) > _MOST_FRAMES:
         rests = (name.removeprefix(prefix) for name in names)
         folders.update(f"{prefix}{rest.partition('/')[0]}/" for rest in rests if "/" in rest)
         names = [name for name in names if "/" not in name.removeprefix(prefix)]
-    entries = [*folders, *names]
+    entries = [*sorted(folders), *names]
     shown = entries[skip : skip + _MOST_FRAMES]
     frames = [
         replace(
@@ -92,7 +97,7 @@ def _show_all(request: Request, shelf: Shelf, namespace: str, skip: int) -> Resp
         request,
         "canvas_all.html",
         picture=arranged(frames) if frames else None,
-        names=shelf.names,
+        names=list(shelf.records),
         namespace=namespace,
         total=len(names) + folders.total(),
         entries=len(entries),
@@ -103,12 +108,14 @@ def _show_all(request: Request, shelf: Shelf, namespace: str, skip: int) -> Resp
 
 def _frames(request: Request, shelf: Shelf, names: list[str]) -> list[Frame]:
     frames = []
-    for subject in filter(None, map(shelf.get, names)):
-        steps = len(subject.chart.steps)
-        if len(names) <= _MOST_UNFOLDED and 0 < steps <= _MOST_STEPS:
-            frame = framed(subject.chart)
-        else:
-            frame = folded(subject.name, counted(steps, "step"), subject.chart)
-        address = partial(link, request, "/canvas", workflow=subject.name)
-        frames.append(replace(frame, link=address(), address=address, issues=len(subject.issues)))
+    for record in (shelf.records[name] for name in names):
+        steps, chart = len(record.card.steps), chart_of_record(record)
+        unfolds = len(names) <= _MOST_UNFOLDED and 0 < steps <= _MOST_STEPS
+        if unfolds or any(each.relation == "after" for each in record.links):
+            with suppress(Problem, DamagedBundle):  # Its own page will say what is wrong.
+                chart = shelf.find(record.id).chart
+        note = counted(steps, "step") if steps else "cannot be read"
+        frame = framed(chart) if unfolds else folded(record.id, note, chart)
+        address = partial(link, request, "/canvas", workflow=record.id)
+        frames.append(replace(frame, link=address(), address=address, is_valid=record.valid))
     return frames

@@ -1,16 +1,18 @@
 """The workflows that the Canvas shows: each as its file in the home, or else as it is deployed."""
 
 from contextlib import suppress
-from dataclasses import dataclass
-from functools import cached_property
+from dataclasses import dataclass, replace
+from functools import cached_property, lru_cache
 
-from wfq.definition.connections.neighbours import followers_of
 from wfq.definition.home import Home
 from wfq.definition.issues import Issue
 from wfq.definition.phrases import suggest
 from wfq.definition.source import Unreadable
 from wfq.definition.validate import Verdict, validate
+from wfq.inventory.records import Record
+from wfq.inventory.stamps import stamps_under
 from wfq.ledger import deployments
+from wfq.ledger.bundles import DamagedBundle
 from wfq.model.bundle import content_hash
 from wfq.model.config import Config
 from wfq.model.errors import WfqError
@@ -18,8 +20,12 @@ from wfq.model.plan import Plan
 from wfq.model.tokens import Token
 from wfq.web.access import require_workflow
 from wfq.web.fleet import Served
-from wfq.web.pages.drawing.charts import Chart, chart_of_draft, chart_of_plan
+from wfq.web.pages.drawing.charts import Chart, chart_of_draft
+from wfq.web.pages.drawing.deployed import chart_of_bundle
 from wfq.web.problems import Problem
+from wfq.web.routes.inventory import inventory_for
+
+_LARGE = 20_000  # bytes
 
 
 @dataclass(frozen=True)
@@ -31,6 +37,7 @@ class Subject:
     hash: str  # of the text's bytes: an edit's base
     verdict: Verdict | None  # of the file in the home, if there is one
     deployed: Plan | None
+    config_error: str = ""  # It was then judged as if the home had no wfq.toml.
 
     @property
     def issues(self) -> list[Issue]:
@@ -52,58 +59,83 @@ class Shelf:
         self.home = Home(fleet.settings.home)
 
     @cached_property
-    def names(self) -> list[str]:
-        return sorted(filter(self._token.covers, {*self.home.names(), *self._bundles}))
+    def records(self) -> dict[str, Record]:
+        found = inventory_for(self._fleet, self._token).records
+        return {each.id: each for each in found if each.runtime == "workflow"}
 
     def find(self, name: str) -> Subject:
         require_workflow(self._token, name)
-        if subject := self.get(name):
-            return subject
-        cause = f"No workflow {name[:200]} is deployed or has a file here."
-        raise Problem(404, "not-found", f"{cause} {suggest(name, self.names)}".strip())
-
-    def get(self, name: str) -> Subject | None:
-        if not self._token.covers(name):
-            return None
-        bundle = self._bundles.get(name)
-        plan = self._fleet.bundles.manifest(bundle).plan if bundle else None
         if self.home.has(name):
-            return self._written(name, plan)
-        if plan is None:
-            return None
-        content = self._fleet.bundles.contents([plan.definition_hash])[plan.definition_hash]
-        text = content.decode("utf-8-sig", "replace")
-        file, digest = plan.definition_path, plan.definition_hash
-        return Subject(name, chart_of_plan(plan), file, text, digest, None, plan)
+            return self._written(name)
+        if bundle := self._bundles.get(name):
+            return self._deployed(name, bundle)
+        cause = f"No workflow {name[:200]} is deployed or has a file here."
+        raise Problem(404, "not-found", f"{cause} {suggest(name, self.records)}".strip())
 
-    def linked_to(self, subject: Subject) -> list[str]:
+    def linked_to(self, name: str) -> list[str]:
         """Those that it follows or calls, then those that follow or call it."""
-        name = subject.name
-        others = [link.other for link in subject.chart.links]
-        others += followers_of(self.home, name)
-        others += deployments.listeners(self._fleet.store, "after", name)
-        return [each for each in dict.fromkeys(others) if each != name and self._token.covers(each)]
+        links = self.records[name].links if name in self.records else ()
+        others = dict.fromkeys(
+            each.id for each in links if each.relation not in ("feeds", "fed-by")
+        )
+        return [each for each in others if each != name and each in self.records]
 
     @cached_property
     def _bundles(self) -> dict[str, str]:
         return deployments.deployed(self._fleet.store)
 
     @cached_property
-    def _config(self) -> Config:
-        with suppress(WfqError):
-            return self.home.config()
-        return Config()
+    def _config(self) -> tuple[Config, str]:
+        try:
+            return self.home.config(), ""
+        except WfqError as error:
+            return Config(), str(error)
 
-    def _written(self, name: str, plan: Plan | None) -> Subject:
-        path, content, text = self.home.path_of(name), b"", ""
+    @cached_property
+    def _state_of_the_home(self) -> int:
+        return hash(frozenset(stamps_under(self.home.root)))
+
+    def _deployed(self, name: str, bundle: str) -> Subject:
+        bundles = self._fleet.bundles
+        plan = bundles.manifest(bundle).plan
+        text = bundles.contents([plan.definition_hash])[plan.definition_hash]
+        upstreams = filter(None, (self._bundles.get(each.workflow) for each in plan.links))
+        chart = chart_of_bundle(bundles, bundle, tuple(upstreams))
+        file, digest = plan.definition_path, plan.definition_hash
+        return Subject(name, chart, file, text.decode("utf-8-sig", "replace"), digest, None, plan)
+
+    def _written(self, name: str) -> Subject:
+        path, content, plan = self.home.path_of(name), b"", None
         with suppress(Unreadable):
-            content, text = self.home.read(path)
-        verdict = validate(self.home, path, self._config)
+            content = self.home.read(path)[0]
+        with suppress(DamagedBundle):  # Deploying it from this page is the mend.
+            if bundle := self._bundles.get(name):
+                plan = self._fleet.bundles.manifest(bundle).plan
+        verdict, chart = self._judged(name, content)
+        content = verdict.draft.source if verdict.draft else content
+        file, text = self.home.place_of(path) or path.name, content.decode("utf-8-sig", "replace")
+        subject = Subject(name, chart, file, text, content_hash(content), verdict, plan)
+        return replace(subject, config_error=self._config[1])
+
+    def _judged(self, name: str, content: bytes) -> tuple[Verdict, Chart]:
+        """A large file is judged again only when something in the home has changed."""
+        if len(content) < _LARGE:
+            return self._judge(name)
+        kept = _slot(self.home.root, name, self._token.namespace, content, self._state_of_the_home)
+        if not kept:
+            kept.append(self._judge(name))
+        return kept[0]
+
+    def _judge(self, name: str) -> tuple[Verdict, Chart]:
+        path, config = self.home.path_of(name), self._config[0]
+        verdict = validate(self.home, path, config)
         if verdict.issues and self._token.namespace:  # Their mends may name any workflow.
-            own = validate(home_for(self._fleet, self._token), path, self._config)
+            own = validate(home_for(self._fleet, self._token), path, config)
             verdict = own if own.issues else verdict
-        if draft := verdict.draft:
-            content, text = draft.source, draft.source.decode("utf-8-sig", "replace")
-        chart = chart_of_draft(name, draft, verdict.issues) if draft else Chart(name)
-        file = self.home.place_of(path) or path.name
-        return Subject(name, chart, file, text, content_hash(content), verdict, plan)
+        draft = verdict.draft
+        return verdict, chart_of_draft(name, draft, verdict.issues) if draft else Chart(name)
+
+
+@lru_cache(maxsize=4)
+def _slot(*key: object) -> list[tuple[Verdict, Chart]]:
+    return []

@@ -6,7 +6,7 @@ from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 from math import sqrt
 
-from wfq.web.pages.drawing.charts import Edge, Link
+from wfq.web.pages.drawing.charts import Link
 from wfq.web.pages.drawing.nodes import ENDINGS, INPUT
 from wfq.web.pages.drawing.pictures import HEADING, Frame, Picture, Tie
 from wfq.web.pages.drawing.ranks import ranks_of
@@ -109,8 +109,8 @@ def _tie(joint: _Joint, frames: Sequence[Frame], boxes: dict[int, Box], corner: 
     owner = target if link.status else source
     address = owner.address(step=link.key) if owner.address else ""
     if not link.status:
-        told = f"The step {link.key} of {source.name} runs {target.name}"
-        return Tie(line, "calls", told, None, address)
+        caller = f"The step {link.key}" if link.key else "A step"
+        return Tie(line, "calls", f"{caller} of {source.name} runs {target.name}", None, address)
     assert target.chart is not None
     ends = ENDINGS[link.status]
     told = f"{target.name} starts after {source.name} {ends}"

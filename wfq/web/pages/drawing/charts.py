@@ -11,6 +11,7 @@ from wfq.definition.format.steps import WorkflowStep
 from wfq.definition.format.triggers import AfterTrigger
 from wfq.definition.issues import Issue
 from wfq.definition.step_notes import exit_in_words, rework_in_words
+from wfq.inventory.records import Record
 from wfq.model.kinds.workflow import Child
 from wfq.model.plan import Plan
 from wfq.model.values import Json
@@ -97,6 +98,14 @@ class Chart:
             self.add([*triggers, nodes.end(INPUT, schema)])
         for trigger in triggers:
             self.join(trigger.key, INPUT).is_need = True
+
+
+def chart_of_record(record: Record) -> Chart:
+    """Enough for a folded frame, with nothing to read or judge."""
+    chart = Chart(record.id)
+    chart.add(Node(step.id, step.kind, step.id) for step in record.card.steps)
+    chart.links += [Link(each.id, "") for each in record.links if each.relation == "calls"]
+    return chart
 
 
 def chart_of_plan(plan: Plan) -> Chart:

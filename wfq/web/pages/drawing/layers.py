@@ -63,7 +63,7 @@ def in_layers(
         return None
     boxes, bands = _placed(sizes, solution)
     lines = _downwards(solution.chains, boxes, bands) | _backwards(back, boxes, bands)
-    xs = [x for box in boxes.values() for x in (box.x, box.right)]
+    xs: list[float] = [x for box in boxes.values() for x in (box.x, box.right)]
     xs += [lines[pair].label_at[0] + side for pair in back for side in (-16, 16)]
     return Layers([boxes[node] for node in range(len(sizes))], lines, (min(xs), max(xs)))
 

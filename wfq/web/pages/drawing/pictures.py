@@ -43,7 +43,7 @@ class Frame:
     boxes: dict[str, Box] = field(default_factory=dict)
     lines: dict[str, list[tuple[Edge, Line | None]]] = field(default_factory=dict)  # by target
     is_grid: bool = False
-    issues: int = 0
+    is_valid: bool = True
     left_out: str = ""
     marks: Mapping[str, Mark] = field(default_factory=dict)
     address: Callable[..., str] | None = None  # of a `step`, or of an edge `from` and `to`
