@@ -60,25 +60,27 @@ def test_the_view_outlasts_a_selection_and_a_redrawing(fleet, tab):
 
 
 def test_keys_reach_the_steps_and_connections_of_a_long_graph(fleet, tab):
-    fleet.define("long", {"s0": giving("integer")} | {f"s{n + 1}": taking(f"s{n}") for n in range(80)})
+    fleet.define(
+        "long", {"s0": giving("integer")} | {f"s{n + 1}": taking(f"s{n}") for n in range(180)}
+    )
     opened(tab, "long")
-    expect(step(tab, "s80")).not_to_be_in_viewport()
-    tab.get_by_label("Find a step").fill("79")
+    expect(step(tab, "s180")).not_to_be_in_viewport()
+    tab.get_by_label("Find a step").fill("179")
     tab.keyboard.press("Enter")
     tab.keyboard.press("Tab")
-    expect(tab.locator(".graph-tip")).to_contain_text("steps.s78.output.n always fits s79.n")
+    expect(tab.locator(".graph-tip")).to_contain_text("steps.s178.output.n always fits s179.n")
     tab.keyboard.press("Tab")
     for _ in range(8):
         tab.keyboard.press("ArrowUp")
-    expect(step(tab, "s72")).to_be_focused()
-    expect(step(tab, "s72")).to_be_in_viewport(ratio=0.99)
+    expect(step(tab, "s172")).to_be_focused()
+    expect(step(tab, "s172")).to_be_in_viewport(ratio=0.99)
     tab.keyboard.press("Enter")
     expect(tab.locator("#drawer")).to_be_focused()
     tab.keyboard.press("Escape")
-    expect(step(tab, "s72")).to_be_focused()
+    expect(step(tab, "s172")).to_be_focused()
     expect(tab.locator("#drawer")).to_be_hidden()
     tab.keyboard.press("0")
-    for key in "s0", "s80":
+    for key in "s0", "s180":
         expect(step(tab, key)).to_be_in_viewport(ratio=0.99)
 
 
