@@ -1,6 +1,7 @@
 """What waits for a person."""
 
 import json
+from collections.abc import Sequence
 
 from wfq.client.channel import Approval
 from wfq.ledger import approvals, runs
@@ -20,9 +21,15 @@ def page(
     store: Store, bundles: Bundles, workflow: str | None, after: int, limit: int
 ) -> tuple[list[Approval], int | None]:
     """The oldest, and where the next page starts. Large and confidential inputs are left out."""
-    numbers = approvals.page(store, workflow, after, limit + 1)
+    return page_among(store, bundles, [workflow], after, limit)
+
+
+def page_among(
+    store: Store, bundles: Bundles, workflows: Sequence[str | None], after: int, limit: int
+) -> tuple[list[Approval], int | None]:
+    numbers = approvals.page(store, workflows, after, limit + 1)
     attempts = list(numbers)[:limit]
-    rows = _rows(store, bundles, approvals.parked(store, attempts), whole=False)
+    rows = rows_of(store, bundles, approvals.parked(store, attempts), whole=False)
     return rows, numbers[attempts[-1]] if len(numbers) > limit else None
 
 
@@ -30,7 +37,7 @@ def of_run(store: Store, bundles: Bundles, run_id: str, whole: bool = True) -> l
     """With their whole inputs, since nobody should approve what they cannot see."""
     stored = runs.read(store, run_id)
     found = parked_under(store, stored.state) if stored else {}
-    return _rows(store, bundles, list(found.values()), whole)
+    return rows_of(store, bundles, list(found.values()), whole)
 
 
 def parked_under(store: Store, run: RunState) -> dict[str, Parked]:
@@ -48,7 +55,8 @@ def _in_order(name: str) -> tuple[str, int]:
     return whole_of(name), Instance.parse(name).item or 0
 
 
-def _rows(store: Store, bundles: Bundles, found: list[Parked], whole: bool) -> list[Approval]:
+def rows_of(store: Store, bundles: Bundles, found: list[Parked], whole: bool) -> list[Approval]:
+    bundles.fetch_ahead(each.origin.bundle for each in found)
     plans = {each.attempt: bundles.manifest(each.origin.bundle).plan for each in found}
     withheld = {
         each.attempt: "confidential" if plans[each.attempt].confidential else "large"

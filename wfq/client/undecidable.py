@@ -1,7 +1,9 @@
 """Why a human step cannot be decided, or can no longer be."""
 
+from dataclasses import dataclass
+
 from wfq.definition.phrases import listed
-from wfq.ledger import approvals, lines, runs
+from wfq.ledger import approvals, histories, lines, runs
 from wfq.ledger.bundles import Bundles
 from wfq.ledger.store import Store
 from wfq.model.errors import Refused
@@ -9,13 +11,45 @@ from wfq.model.instances import Instance
 from wfq.model.kinds.human import Decision
 from wfq.model.runs import AttemptId, RunState
 from wfq.model.step_reports import id_in, key_of
+from wfq.model.times import parse_instant
 from wfq.model.typed_names import parsed
 
+_EXPIRED = "it waited its max_wait"
 TOO_LATE = {
     "expired": "it has passed its max_wait",
     "stopped": "the run has been stopped",
     "timed_out": "the run has passed its deadline",
 }
+
+
+@dataclass(frozen=True)
+class Fate:
+    """What became of an instance that does not wait."""
+
+    refusal: Refused  # that a decision would meet
+    decision: Decision | None = None
+    note: str | None = None  # while the run's values are kept, and unless they are confidential
+    expired_at: int | None = None  # or once its values are gone, the run's end
+
+
+def fate_of(store: Store, bundles: Bundles, attempt: AttemptId) -> Fate:
+    refusal, recent = not_waiting(store, bundles, attempt), approvals.decision_on(store, attempt)
+    origin, _ = runs.outline(store, attempt.run, 0)
+    if origin and (state := runs.read_step(store, attempt.run, attempt.instance)):
+        own = state.output.get("note") if isinstance(state.output, dict) else None
+        note = state.stderr or (own if isinstance(own, str) else None)
+        note = None if bundles.manifest(origin.bundle).plan.confidential else note
+        history = (
+            histories.entries(store, attempt.run, 0) if _EXPIRED in (state.error or "") else []
+        )
+        own_entries = (entry for entry in history if entry.get("instance") == attempt.instance)
+        expired_at = max((entry["at"] for entry in own_entries), default=None)
+        return Fate(refusal, recent or state.decision, note, expired_at)
+    line = lines.line_of(store, attempt.run)
+    step = line["steps"].get(key_of(line["steps"], attempt.instance)) if line else None
+    if line and step and _EXPIRED in step.get("error", ""):
+        return Fate(refusal, expired_at=parse_instant(line["finished_at"]))
+    return Fate(refusal, recent or (step.get("decision") if step else None))
 
 
 def not_waiting(store: Store, bundles: Bundles, attempt: AttemptId) -> Refused:

@@ -88,6 +88,7 @@ def _step(draft: Draft, name: str, config: Config, humans: int) -> Step:
         exit=_exit(step),
         limits=tuple(step.limit),
         same_worker_as=step.same_worker_as,
+        writes="write" in effects,
     )
 
 

@@ -37,14 +37,14 @@ def parking(run: RunState, dispatch: Dispatch) -> tuple[Argument, ...]:
     return "park", str(dispatch.attempt), run.origin.workflow, wait, *about
 
 
-def page(store: Store, workflow: str | None, after: int, limit: int) -> dict[AttemptId, int]:
-    """The oldest parked attempts past a number, each with its own."""
-    reply = store.call(
-        *("ZRANGEBYSCORE", _index(store, workflow), f"({after}", "+inf"),
-        *("WITHSCORES", "LIMIT", 0, limit),
-    )
-    pairs = zip(reply[::2], reply[1::2], strict=True)
-    return {AttemptId.parse(attempt.decode()): int(number) for attempt, number in pairs}
+def page(
+    store: Store, workflows: Sequence[str | None], after: int, limit: int
+) -> dict[AttemptId, int]:
+    """The oldest parked attempts past a number, each with its own. None is every workflow."""
+    span = (f"({after}", "+inf", "WITHSCORES", "LIMIT", 0, limit)
+    replies = store.call_each(("ZRANGEBYSCORE", _index(store, name), *span) for name in workflows)
+    pairs = (pair for each in replies for pair in zip(map(int, each[1::2]), each[::2], strict=True))
+    return {AttemptId.parse(name.decode()): number for number, name in sorted(pairs)[:limit]}
 
 
 def count(store: Store, workflow: str | None = None) -> int:

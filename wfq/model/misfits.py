@@ -43,6 +43,8 @@ class Misfit:
     line: str
     detail: str
     path: tuple[str | int, ...] = field(default=(), compare=False)
+    clause: str = field(default="", compare=False)  # `detail` without its subject, if it has one
+    missing: str | None = field(default=None, compare=False)  # a field that the culprit lacks
 
 
 def describe(error: Any, subject: str) -> Misfit:
@@ -88,7 +90,9 @@ def describe(error: Any, subject: str) -> Misfit:
     else:
         line = _DEMANDS.get(keyword, "is not allowed by its schema").format(_brief(wanted, 120))
         detail = line if isinstance(value, dict | list) else f"{line}, and is {_brief(value)}"
-    return Misfit(f"{_dotted(subject, public)} {line}", f"{_dotted(subject, path)} {detail}", path)
+    missing = error.message if keyword in ("required", "dependencies") else None
+    told = f"{_dotted(subject, public)} {line}", f"{_dotted(subject, path)} {detail}"
+    return Misfit(*told, path, detail, missing)
 
 
 def _dotted(subject: str, path: Iterable[str | int]) -> str:

@@ -82,6 +82,7 @@ class Step:
     exit: Exit | None = None
     limits: tuple[str, ...] = ()
     same_worker_as: str | None = None
+    writes: bool = field(default=False, compare=False)  # only to tell people
 
     @property
     def is_undo(self) -> bool:

@@ -14,6 +14,7 @@ from pygments.lexers.data import JsonLexer
 from wfq.model.printable import printable
 from wfq.model.times import format_instant
 from wfq.web.pages.drawing.lettering import fitted, width_of
+from wfq.web.pages.readable import revealed
 
 _COMMAND = re.compile("`([^`]+)`")
 _INSTANT = re.compile(r"([0-9]{4}-[0-9]{2}-[0-9]{2}T[0-9]{2}:[0-9]{2}:[0-9]{2}\.[0-9]{3}Z)")
@@ -99,6 +100,7 @@ FILTERS: dict[str, Callable[..., object]] = {
     "as_json": as_json,
     "fitted": fitted,
     "width_of": width_of,
+    "revealed": revealed,
     "number": "{:,}".format,
 }
 GLOBALS = {"icon": icon}

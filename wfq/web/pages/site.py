@@ -2,6 +2,8 @@
 
 from wfq.web.pages import (
     activity,
+    approval,
+    approvals,
     assets,
     canvas,
     login,
@@ -9,6 +11,7 @@ from wfq.web.pages import (
     retry_form,
     run_page,
     scheduled,
+    start,
     workflows,
 )
 from wfq.web.pages.editing import changing, creating
@@ -20,6 +23,9 @@ ROUTERS = (
     creating.router,
     login.public,
     login.router,
+    start.router,
+    approvals.router,
+    approval.router,
     overview.router,
     workflows.router,
     activity.router,

@@ -115,12 +115,20 @@ def start_runs(fleet: Fleet, token: Enqueuer, name: _Name, body: Batch) -> Respo
     return as_reply({"runs": verdicts})
 
 
+def start_one(fleet: Served, token: Token, name: str, start: Start) -> Started:
+    """Raises Problem."""
+    [answer] = _start(fleet, token, name, [start])
+    if isinstance(answer, Refused):
+        raise _problem(answer, token)
+    return answer
+
+
 def _start(
     fleet: Served, token: Token, name: str, starts: list[Start], url: bytes | None = None
 ) -> list[Started | Refused]:
     require_workflow(token, name)
     if url:
-        _require_deployed(fleet, token, name)
+        require_deployed(fleet, token, name)
         starts[0].input = _url_input(fleet, name, url)
     now = fleet.store.now() if any(start.delay for start in starts) else 0
     requests = [starting.Request(s.input, s.key, start_at=_start_at(s, now)) for s in starts]
@@ -132,7 +140,7 @@ def _start(
         for at in range(len(starts))
     ]
     if any(isinstance(answer, Refused) and answer.reason == "invalid" for answer in answers):
-        _require_deployed(fleet, token, name)
+        require_deployed(fleet, token, name)
     return answers
 
 
@@ -147,7 +155,7 @@ def _start_at(start: Start, now: int) -> int | None:
     return parse_instant(start.start_at) if start.start_at else None
 
 
-def _require_deployed(fleet: Served, token: Token, name: str) -> None:
+def require_deployed(fleet: Served, token: Token, name: str) -> None:
     if not deployments.deployed_bundle(fleet.store, name):
         known = filter(token.covers, deployments.deployed(fleet.store))
         mend = suggest(name, known, starting.HOW_TO_DEPLOY)

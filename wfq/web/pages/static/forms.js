@@ -10,7 +10,7 @@ import { say, sayOnNextPage, sentence } from "./messages.js";
 const csrf = document.querySelector("meta[name=csrf-token]");
 const NO_REPLY = "The server did not answer, so this may or may not have been done.";
 
-function fieldsOf(form, submitter) {
+export function fieldsOf(form, submitter) {
   const data = new FormData(form, submitter);
   const entry = (name) => (name.endsWith("[]") ? [name.slice(0, -2), data.getAll(name)] : [name, data.get(name)]);
   return Object.fromEntries([...data.keys()].map(entry));

@@ -1,0 +1,73 @@
+"""What steps will do to the world, for a person who is about to let them."""
+
+import json
+from collections.abc import Iterable, Iterator
+from dataclasses import dataclass
+
+from wfq.ledger.bundles import Bundles
+from wfq.model.errors import one_line
+from wfq.model.kinds.action import Action
+from wfq.model.kinds.command import Command
+from wfq.model.kinds.workflow import Child
+from wfq.model.plan import Step
+
+_TESTS = {
+    "equals": "is",
+    "not_equals": "is not",
+    "in": "is in",
+    "exists": "exists:",
+    "gt": ">",
+    "gte": "≥",
+    "lt": "<",
+    "lte": "≤",
+}
+
+
+@dataclass(frozen=True)
+class Deed:
+    step: Step
+    effects: tuple[str, ...]  # for a step that calls a workflow, those of that workflow's steps
+    runs: str
+
+    @property
+    def condition(self) -> str:
+        when = self.step.when
+        if when is None or when.parts:
+            return "its condition holds"
+        test = _TESTS.get(when.test, when.test)
+        return one_line(f"{when.ref} {test} {json.dumps(when.operand, ensure_ascii=False)}", 160)
+
+
+def deeds(bundles: Bundles, bundle: str, steps: Iterable[Step]) -> list[Deed]:
+    """The gravest first, and otherwise in the order written."""
+    found = [Deed(step, _effects(bundles, bundle, step), _runs(step)) for step in steps]
+    return sorted(found, key=lambda deed: (set(deed.effects) <= {"write"}, not deed.effects))
+
+
+def following(bundles: Bundles, bundle: str, step: str) -> Iterator[Step]:
+    plan, reached, frontier = bundles.manifest(bundle).plan, set[str](), [step]
+    while frontier:
+        new = {each.id for each in plan.dependants[frontier.pop()]} - reached
+        reached |= new
+        frontier += new
+    return (each for each in plan.graph.values() if each.id in reached)
+
+
+def _effects(bundles: Bundles, bundle: str, step: Step) -> tuple[str, ...]:
+    steps = [step]
+    if isinstance(step.work, Child):
+        family = bundles.family(bundles.manifest(bundle).pinned[step.work.workflow])
+        steps += [each for manifest in family.values() for each in manifest.plan.steps.values()]
+    found = {effect for each in steps for effect in (*each.gated_effects, *["write"] * each.writes)}
+    return tuple(sorted(found))
+
+
+def _runs(step: Step) -> str:
+    match step.work:
+        case Command(argv=argv):
+            return one_line(" ".join(argv), 160)
+        case Action(name=name):
+            return f"action {name}"
+        case Child(workflow=name):
+            return f"workflow {name}"
+    return "asks a person" if step.work.kind == "human" else f"{step.work.kind} step"
