@@ -57,7 +57,7 @@ class Lane:
         if step["reused_from"]:
             return "assumed" if step["assumed"] else "reused"
         if "items" in step:
-            counts, total = Counter(step.get("item_counts")), step["items"]
+            counts, total = Counter[str](step.get("item_counts")), step["items"]
             if counts["failed"]:
                 return f"{counts['failed']:,} of {total:,} failed"
             done = counts["succeeded"]
