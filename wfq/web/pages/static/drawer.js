@@ -83,3 +83,8 @@ document.addEventListener("input", ({ target }) => {
   if (target.closest(".schema li")) rowsChanged(target.closest(".schema"));
   for (const [selector, follow] of Object.entries(FOLLOWED)) if (target.matches(selector)) follow(target);
 });
+
+document.addEventListener("focusin", ({ target, relatedTarget }) => {
+  const first = target.id === "drawer" && !relatedTarget?.closest(".sheet form") && target.querySelector("[data-first]");
+  if (first) first.select();
+});
