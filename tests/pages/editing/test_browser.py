@@ -6,7 +6,7 @@ from wfq.definition.reader import read_yaml
 
 def test_a_workflow_is_made_and_connected_by_keyboard(tab, fleet):
     tab.goto("/new")
-    tab.get_by_label("Name").fill("tally")
+    tab.get_by_label("Name", exact=True).fill("tally")
     tab.keyboard.press("Enter")
     tab.get_by_role("link", name="Add step").press("Enter")
     tab.get_by_role("link", name="Command").press("Enter")

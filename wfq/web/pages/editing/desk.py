@@ -86,12 +86,13 @@ class Desk:
 
     def effect(self, name: str) -> str:
         """Under `wfq up` this deploys at once, so that a run started next is of what was saved."""
-        if not self.deploys:
-            return f"The fleet does not have this until `wfq deploy {name}`."
         try:
+            if not self.deploys:
+                return f"The fleet does not have this until `wfq deploy {name}`."
             refusal = publish(self.fleet.store, Home(self.home.root), name)
-        except FleetUnavailable:
-            return "Redis cannot serve now. `wfq up` deploys this when it can."
+        except WfqError as error:  # The file is written, so this must not read as a refusal.
+            log.warning("%s was saved and not deployed. %s", name, error)
+            return "It could not be deployed now, and the web server's log says why."
         if refusal and self._confined:  # It may quote a child's file in another namespace.
             return f"The running `wfq up` cannot take {name}, and its log says why."
         return self.plainly(refusal or "It is deployed.")
@@ -161,4 +162,6 @@ class Desk:
         if more := len(error.issues) - len(issues):
             verdict += f" There are {more:,} more issues."
         detail = "\n".join([*(f"{row['code']}: {row['message']}" for row in issues), verdict])
+        if "(line " in detail:
+            detail += " Lines are counted with your change."
         return Problem(422, "invalid", detail, issues=issues, verdict=verdict)

@@ -125,6 +125,10 @@ class Sheet:
                 return tuple(way)
         return None
 
+    def has_fields(self, step: str | None) -> bool:
+        mapping = self.steps[step].get("with") if step else self._data.get("result")
+        return isinstance(mapping, dict) and bool(mapping) and "$ref" not in mapping
+
     def needs_of(self, step: str) -> list[str]:
         known = self.draft.steps.get(step) if self.draft else None
         return known.step_needs if known else []

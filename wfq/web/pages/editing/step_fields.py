@@ -37,7 +37,7 @@ class Field:
 class Kind:
     about: str
     picture: str
-    keys: tuple[str, ...]  # those with a field, besides `description` and `needs`
+    keys: tuple[str, ...]  # those that have a field
     skeleton: Data
 
 
@@ -121,7 +121,8 @@ def _giving(field: str, kind: str) -> Data:
     }
 
 
-_TYPED = ("with", "input", "output")
+_USUAL = ("needs", "description")
+_TYPED = (*_USUAL, "with", "input", "output")
 _ASKING = {"lane": DEFAULT_LANE, "prompt": "Summarize the input.", **_giving("summary", "string")}
 
 KINDS = {
@@ -134,7 +135,7 @@ KINDS = {
     "action": Kind(
         "Calls a packaged function, built in or your own.",
         "package",
-        ("uses", "side_effects", "with"),
+        ("uses", "with", "side_effects", *_USUAL),
         {},
     ),
     "human": Kind(
@@ -161,11 +162,11 @@ KINDS = {
         ("question", *_TYPED),
         {"question": "Does this need attention?", **_giving("act", "boolean")},
     ),
-    "workflow": Kind("Runs another workflow as a child.", "workflow", ("workflow", "with"), {}),
+    "workflow": Kind("Runs another workflow as a child.", "workflow", ("workflow", "with", *_USUAL), {}),
     "wait": Kind(
         "Pauses for a time, or until an event.",
         "hourglass",
-        ("duration", "event"),
+        ("duration", "event", *_USUAL),
         {"duration": "10m"},
     ),
 }
@@ -178,7 +179,7 @@ def kind_of(step: Data) -> str:
 def texts_of(step: Data) -> dict[str, str]:
     """In the order of the form."""
     kind = KINDS.get(kind_of(step))
-    keys = ("description", "needs", *(kind.keys if kind else ()))
+    keys = kind.keys if kind else _USUAL
     shown = {key: FIELDS[key].show(step[key]) if key in step else "" for key in keys}
     texts = {key: text for key, text in shown.items() if text is not None}
     rest = {key: step[key] for key in step if key not in texts and (key != "kind" or not kind)}

@@ -84,7 +84,12 @@ document.addEventListener("input", ({ target }) => {
   for (const [selector, follow] of Object.entries(FOLLOWED)) if (target.matches(selector)) follow(target);
 });
 
-document.addEventListener("focusin", ({ target, relatedTarget }) => {
-  const first = target.id === "drawer" && !relatedTarget?.closest(".sheet form") && target.querySelector("[data-first]");
-  if (first) first.select();
+document.addEventListener("selected", () => {
+  // The canvas gives the drawer itself the focus just after this event.
+  setTimeout(() => {
+    const first = document.querySelector("#drawer [data-first]");
+    first?.focus();
+    first?.select();
+  });
+  document.querySelector("#drawer:has(.sheet) > header")?.scrollIntoView({ block: "nearest" });
 });
