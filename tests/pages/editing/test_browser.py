@@ -9,7 +9,7 @@ def test_a_workflow_is_made_and_connected_by_keyboard(tab, fleet):
     tab.get_by_label("Name", exact=True).fill("tally")
     tab.keyboard.press("Enter")
     tab.get_by_role("link", name="Add step").press("Enter")
-    tab.get_by_role("link", name="Command").press("Enter")
+    tab.locator("#drawer").get_by_role("link", name="Command").press("Enter")
     expect(tab.get_by_label("Id", exact=True)).to_be_focused()
     tab.keyboard.type("count")
     tab.get_by_role("button", name="Add an input field").press("Enter")
@@ -34,7 +34,9 @@ def test_a_workflow_is_made_and_connected_by_keyboard(tab, fleet):
 def test_renewal_leaves_a_form_its_hash_and_what_was_typed(tab, digest):
     tab.goto("/canvas?workflow=digest&step=rank")
     tab.get_by_label("Name of the output field").first.fill("total")
-    digest.write_text(theirs := DIGEST.replace("send:", "post:").replace("retries: 2", "retries: 5"))
+    digest.write_text(
+        theirs := DIGEST.replace("send:", "post:").replace("retries: 2", "retries: 5")
+    )
     tab.evaluate("document.dispatchEvent(new Event('visibilitychange'))")
     expect(tab.locator("#drawing")).to_contain_text("post")
     with tab.expect_event("dialog") as asked:

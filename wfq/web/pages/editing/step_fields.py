@@ -162,7 +162,9 @@ KINDS = {
         ("question", *_TYPED),
         {"question": "Does this need attention?", **_giving("act", "boolean")},
     ),
-    "workflow": Kind("Runs another workflow as a child.", "workflow", ("workflow", "with", *_USUAL), {}),
+    "workflow": Kind(
+        "Runs another workflow as a child.", "workflow", ("workflow", "with", *_USUAL), {}
+    ),
     "wait": Kind(
         "Pauses for a time, or until an event.",
         "hourglass",
