@@ -20,6 +20,7 @@ from wfq.definition.source import MAX_BYTES
 from wfq.model.errors import WfqError
 from wfq.model.lanes import BUILT_IN_LANES
 from wfq.model.values import Json
+from wfq.web.pages.drawing import nodes
 from wfq.web.pages.editing import choices, step_fields, typed_text
 from wfq.web.pages.editing.choices import Choice, Property
 from wfq.web.pages.editing.desk import Desk
@@ -34,6 +35,7 @@ class Sheet:
     subject: Subject
 
     KINDS = step_fields.KINDS
+    ICONS = nodes.ICONS
     FIELDS = step_fields.FIELDS
     EFFECTS = step_fields.EFFECTS
     TYPES = choices.TYPES

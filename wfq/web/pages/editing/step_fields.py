@@ -36,7 +36,6 @@ class Field:
 @dataclass(frozen=True)
 class Kind:
     about: str
-    picture: str
     keys: tuple[str, ...]  # those that have a field
     skeleton: Data
 
@@ -128,46 +127,37 @@ _ASKING = {"lane": DEFAULT_LANE, "prompt": "Summarize the input.", **_giving("su
 KINDS = {
     "command": Kind(
         "Runs a program, with its input as JSON on stdin.",
-        "terminal",
         ("argv", "stdout", "side_effects", *_TYPED),
         {"side_effects": ["none"], "argv": ["cat"]},
     ),
     "action": Kind(
         "Calls a packaged function, built in or your own.",
-        "package",
         ("uses", "with", "side_effects", *_USUAL),
         {},
     ),
     "human": Kind(
         "Waits for a person's approval or answer.",
-        "user-check",
         ("prompt", *_TYPED),
         {"prompt": "May this go ahead?"},
     ),
     "model": Kind(
         "Asks a model, and holds its answer to a schema.",
-        "sparkles",
         ("prompt", "lane", *_TYPED),
         _ASKING,
     ),
     "agent": Kind(
         "Lets a model work with tools, over several turns.",
-        "bot",
         ("prompt", "lane", "side_effects", *_TYPED),
         {"side_effects": ["none"], **_ASKING},
     ),
     "judgment": Kind(
         "Asks a model one question, to decide on.",
-        "scale",
         ("question", *_TYPED),
         {"question": "Does this need attention?", **_giving("act", "boolean")},
     ),
-    "workflow": Kind(
-        "Runs another workflow as a child.", "workflow", ("workflow", "with", *_USUAL), {}
-    ),
+    "workflow": Kind("Runs another workflow as a child.", ("workflow", "with", *_USUAL), {}),
     "wait": Kind(
         "Pauses for a time, or until an event.",
-        "hourglass",
         ("duration", "event", *_USUAL),
         {"duration": "10m"},
     ),
