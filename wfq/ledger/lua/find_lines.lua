@@ -20,9 +20,12 @@ local found = {}
 local function consider(id, fields)
   left = left - 1
   if fields[1] == 'scope' and scopes and not scopes[fields[2]] then return end
-  local line = fields[1] == 'line' and fields[2] or (first_entry(id, id) or {}).line
-  if not line then return end
+  if fields[1] ~= 'line' then fields = (call('XRANGE', LEDGER, id, id)[1] or {})[2] end
+  if not fields then return end
+  local line = fields[2]
   left = left - 2 - #line / 2048
+  -- A line that came from a file is older than its entry.
+  if fields[7] == 'taken_in' and tonumber(fields[8]) < tonumber(since) then return end
   if status == '' or string.match(line, '"status": ?"([%w_]+)"') == status then
     table.insert(found, { id, line })
   end
