@@ -1,6 +1,8 @@
 """The inventory as people and programs read it, and what a take costs."""
 
+import os
 import re
+import sys
 from pathlib import Path
 
 import pytest
@@ -72,6 +74,13 @@ def test_text_fits_80_columns_and_sums_up_a_long_list(fleet, desk):
 def test_a_wrong_command_gets_its_mend(offline, alone, words, exits, said):
     offline.define("digest")
     assert said in alone.json(*words.split(), exits=exits)["error"]
+
+
+@pytest.mark.skipif(sys.platform == "darwin", reason="macOS allows no such name")
+def test_a_file_whose_name_is_not_utf_8_is_an_invalid_record(fleet, api):
+    fleet.write(os.fsdecode(b"caf\xe9.workflow.yaml"), "")
+    [record] = api.caller().get("/v1/inventory").json()["records"]
+    assert not record["valid"]
 
 
 def test_the_overlay_in_the_docs_is_valid(offline, alone):

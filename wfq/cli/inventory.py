@@ -1,5 +1,6 @@
 """`wfq inventory`."""
 
+import json
 from argparse import Namespace
 from collections.abc import Callable
 
@@ -131,7 +132,7 @@ def _show(asked: _Asked) -> Reply:
 
 def _json(asked: _Asked) -> Reply:
     data = _plain(asked.take())
-    return Reply(data, msgspec.json.format(msgspec.json.encode({"ok": True, **data})).decode())
+    return Reply(data, json.dumps({"ok": True, **data}, indent=2))
 
 
 def _acknowledge(asked: _Asked) -> Reply:

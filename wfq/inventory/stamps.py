@@ -24,7 +24,8 @@ def stamps_under(folder: Path | str, place: str = "") -> Iterator[tuple[str, Sta
     for entry in entries:
         if entry.name.startswith(".") or entry.name == "__pycache__":
             continue
+        name = entry.name.encode(errors="backslashreplace").decode()  # fit for JSON and pages
         if entry.is_dir(follow_symlinks=False):
-            yield from stamps_under(entry.path, f"{place}{entry.name}/")
+            yield from stamps_under(entry.path, f"{place}{name}/")
         else:
-            yield place + entry.name, stamp_of(entry.path)
+            yield place + name, stamp_of(entry.path)
