@@ -19,3 +19,8 @@ document.addEventListener("refused", ({ detail: problem }) => {
   if (["already-decided", "not-waiting"].includes(problem.code)) say("That came too late, and was not recorded.");
   if (problem.code !== "input") renew();
 });
+
+// The form's first button is disabled for this, but a browser may go on to the next.
+document.addEventListener("keydown", (event) => {
+  if (event.key === "Enter" && event.target.matches("#approval :is(input, select)")) event.preventDefault();
+});
