@@ -81,6 +81,14 @@ def test_the_form_gives_the_output_and_a_decline_needs_none(
     assert output_of(fleet, run) == output
 
 
+def test_what_follows_has_neither_other_branches_nor_those_for_a_decline(site, fleet):
+    declined = {"ref": "steps.review.output.approved", "equals": False}
+    others = {"aside": shell(), "regret": shell(needs=["review"], when=declined)}
+    fleet.deploy("w", gated() | others | {"log": shell(needs=["pay"])})
+    run, _ = fleet.client.enqueue("w"), coordinate(fleet)
+    assert re.findall("<strong>(.*?)<", page(site.visitor(), run.id)) == ["pay", "log"]
+
+
 def test_an_answer_that_does_not_fit_is_marked_and_the_step_goes_on_waiting(site, fleet):
     schema = record(["amount", "note"], amount="integer", note={"type": "string", "minLength": 5})
     run, _ = parked(fleet, {"output": schema | {"additionalProperties": False}})

@@ -3,7 +3,7 @@ import re
 from tests.fleet import shell
 from tests.pages.filling import Filling, marks_of, record
 from tests.pages.visiting import MARKUP, holds_markup_as_text
-from wfq.ledger import deployments, runs
+from wfq.ledger import budgets, deployments, runs
 from wfq.web.pages import start
 
 ORDER = record(
@@ -75,7 +75,10 @@ def test_refusals_are_told_plainly(site, fleet):
     deployments.set_paused(fleet.store, "w", True)
     assert told().startswith("paused: w is paused.")
     assert "is paused" in visitor.get("/start?workflow=w").text
-    fleet.deploy("w", input=record(other="integer"))
+    deployments.set_paused(fleet.store, "w", False)
+    plan = fleet.deploy("w", input=record(other="integer"), budget_usd_month=1).plan
+    budgets.charge(fleet.store, [plan], 2, budgets.new_token())
+    assert told().startswith("budget: w has spent its budget_usd_month")
     assert told(keyed).startswith("stale: A deployment has changed the schema")
     deployments.deploy(fleet.store, [], remove=["w"])
     assert "No workflow named 'w' is deployed" in told(keyed)

@@ -5,6 +5,7 @@ from collections.abc import Iterable, Iterator
 from dataclasses import dataclass
 
 from wfq.ledger.bundles import Bundles
+from wfq.model.conditions import Condition
 from wfq.model.errors import one_line
 from wfq.model.kinds.action import Action
 from wfq.model.kinds.command import Command
@@ -45,12 +46,14 @@ def deeds(bundles: Bundles, bundle: str, steps: Iterable[Step]) -> list[Deed]:
 
 
 def following(bundles: Bundles, bundle: str, step: str) -> Iterator[Step]:
+    """The steps after a human step, but for those that are plainly for a decline."""
+    declined = Condition(f"steps.{step}.output.approved", False)
     plan, reached, frontier = bundles.manifest(bundle).plan, set[str](), [step]
     while frontier:
         new = {each.id for each in plan.dependants[frontier.pop()]} - reached
         reached |= new
         frontier += new
-    return (each for each in plan.graph.values() if each.id in reached)
+    return (each for each in plan.graph.values() if each.id in reached and each.when != declined)
 
 
 def _effects(bundles: Bundles, bundle: str, step: Step) -> tuple[str, ...]:
