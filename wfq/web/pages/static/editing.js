@@ -2,6 +2,7 @@
 
 import { select } from "./canvas.js";
 import "./drawer.js";
+import { refit } from "./graph.js";
 import "./yaml.js";
 
 function element(tag, className, ...children) {
@@ -47,6 +48,7 @@ document.addEventListener("done", ({ target: form, detail: reply }) => {
   if (!reply.select) return;
   form.removeAttribute("data-unsaved");
   select(reply.select);
+  document.addEventListener("renewed", () => document.querySelectorAll("[data-graph]").forEach(refit), { once: true });
 });
 
 // Another form of the drawer would load it afresh, as another selection does.

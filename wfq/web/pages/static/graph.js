@@ -40,6 +40,15 @@ export function reveal(element) {
   view.reveal(view.boxOf(element));
 }
 
+/** After an edit: a small graph is shown whole again, and a large one stays near the selection. */
+export function refit(root) {
+  const view = views.get(root);
+  const [whole, chosen] = [view.scene.getBBox(), root.querySelector(".node[aria-current]")];
+  if (view.scaleToFit(whole) >= DISTANT) view.centre(whole);
+  else if (chosen) reveal(chosen);
+  else view.reveal(frameOf(view.scene.querySelector(".workflow")));
+}
+
 /** Makes the lines of a step stand out, or with none, those of the selected step. */
 export function light(root, node = root.querySelector(".node[aria-current]")) {
   for (const edge of root.querySelectorAll(".lit")) edge.classList.remove("lit");
