@@ -54,6 +54,7 @@ def test_a_reader_sees_a_step_without_its_variables_and_changes_nothing(site, fl
 def test_without_a_file_or_a_home_the_canvas_is_read_only_and_says_why(author, fleet):
     fleet.deploy("digest")
     form = author.yaml()
+    assert form.done() == "Nothing has changed. The fleet has this same text."
     fleet.home.path_of("digest").unlink()
     assert "has no file for digest" in author.page(step="only")
     shutil.rmtree(fleet.home.root)

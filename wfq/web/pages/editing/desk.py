@@ -7,12 +7,13 @@ from dataclasses import dataclass, replace
 from functools import cached_property
 
 from wfq.client.confinement import OutOfReach
-from wfq.definition.editing.commit import commit, locked
+from wfq.definition.editing.commit import commit, holds, locked
 from wfq.definition.editing.edit import Edit, InvalidEdit, StaleEdit, hash_of
 from wfq.definition.editing.original import Original
 from wfq.definition.home import Home
 from wfq.definition.issues import Issue
 from wfq.definition.phrases import as_typed, quoted
+from wfq.ledger import deployments
 from wfq.local.address import is_followed
 from wfq.local.follower import publish
 from wfq.model.errors import FleetUnavailable, WfqError
@@ -88,7 +89,8 @@ class Desk:
         """Under `wfq up` this deploys at once, so that a run started next is of what was saved."""
         try:
             if not self.deploys:
-                return f"The fleet does not have this until `wfq deploy {name}`."
+                later = f"The fleet does not have this until `wfq deploy {name}`."
+                return "The fleet has this same text." if self._is_deployed(name) else later
             refusal = publish(self.fleet.store, Home(self.home.root), name)
         except WfqError as error:  # The file is written, so this must not read as a refusal.
             log.warning("%s was saved and not deployed. %s", name, error)
@@ -116,6 +118,10 @@ class Desk:
             }
             for issue in issues[:_MOST_ISSUES]
         ]
+
+    def _is_deployed(self, name: str) -> bool:
+        bundle = deployments.deployed_bundle(self.fleet.store, name)
+        return bool(bundle and holds(self.home, self.fleet.bundles.manifest(bundle).plan))
 
     def _write(self, name: str, operation: Operation, deed: str, obstacle: str) -> Edit:
         if obstacle:
