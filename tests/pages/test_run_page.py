@@ -2,12 +2,13 @@ import html
 import json
 import re
 
-from tests.by_hand import coordinate, perform_next, settle
+from tests.by_hand import claim_next, coordinate, join, perform_next, settle, settled_until
 from tests.fleet import shell
 from tests.pages.test_activity import ASK, line, take_in
 from tests.pages.visiting import MARKUP, holds_markup_as_text
+from tests.waiting import wait_until
 from wfq.client import run_records
-from wfq.ledger import runs, step_logs
+from wfq.ledger import attempts, runs, step_logs
 from wfq.model.outcome import Outcome
 from wfq.model.runs import AttemptId
 
@@ -193,6 +194,33 @@ def test_a_run_without_values_shows_its_line_and_says_why(fleet, site):
     taken, dropped = take_in(fleet, [line("elsewhere"), line("one", "dropped", steps={})])
     assert "made in-process" in shown(visitor, taken, step="only")
     assert "dropped before it began" in shown(visitor, dropped)
+
+
+def test_an_undo_is_foretold_and_shown(fleet, site):
+    undo = shell(**{"with": {"$ref": "steps.book.output"}})
+    fleet.deploy("one", {"book": shell(undo=undo), "ask": ASK["ask"] | {"needs": ["book"]}})
+    run, visitor = fleet.client.enqueue("one"), site.visitor()
+    coordinator = coordinate(fleet)
+    perform_next(fleet, coordinator, outcome=gives("seat 7"))
+    assert "is then undone: book." in words(shown(visitor, run))
+    visitor.post(f"/runs/{run.id}/stop", json={})
+    settle(coordinator)
+    assert "is being undone" in shown(visitor, run)
+    perform_next(fleet, coordinator)
+    assert "Its undo is book.undo succeeded" in words(shown(visitor, run, step="book"))
+    assert value_in(shown(visitor, run, step="book.undo"), "input") == "seat 7"
+
+
+def test_a_report_that_came_late_is_shown(fleet, site):
+    fleet.periods(attempt_lease="500ms")
+    fleet.deploy("one", {"send": UNSAFE | {"timeout_ms": 100}})
+    run, coordinator = fleet.client.enqueue("one"), coordinate(fleet)
+    claim = claim_next(fleet, join(fleet, "mac"))
+    wait_until(settled_until(coordinator, run.has_ended))
+    assert attempts.report(fleet.store, *claim, gives(7)) == "late"
+    text = shown(site.visitor("read"), run, step="send")
+    assert "worker mac reported that it had succeeded" in text
+    assert (value_in(text, "late"), bars(text, "send")[-1]) == (7, "unknown")
 
 
 def test_scopes_and_namespaces_are_the_apis(fleet, site):

@@ -38,6 +38,9 @@ def test_a_run_is_found_followed_and_stopped(fleet, tab):
     settle(coordinator)
     expect(tab.locator("#run-head .badge")).to_have_text("stopped")
     expect(tab.locator("[data-live]:not([data-live=''])")).to_have_count(0)
+    tab.locator("#lane-second").click()
+    expect(tab.locator("#details-heading")).to_have_text("second")
+    expect(tab.locator(".node[aria-current]")).to_have_attribute("data-key", "second")
 
 
 def test_a_retry_on_a_phone_keeps_its_answers_and_leads_to_the_continuation(fleet, tab):

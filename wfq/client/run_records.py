@@ -1,5 +1,6 @@
 """All that can be told of one run, for those who only look. Nothing is handed over or deleted."""
 
+import time
 from collections import defaultdict
 from contextlib import suppress
 from dataclasses import dataclass
@@ -22,10 +23,11 @@ LONGEST_HISTORY = 5000
 
 _WIDE = 1000  # instances
 _MOST_FOLLOWED = 8
+_FOLLOWED_SECONDS = 120
 
-# Wide live runs, so that the next look reads only what has changed. A thread takes out the one that
-# it uses.
-_followed: dict[str, Onlooker] = {}
+# Wide live runs and when each was looked at, so that the next look reads only what has changed.
+# A thread takes out the one that it uses.
+_followed: dict[str, tuple[Onlooker, float]] = {}
 
 
 @dataclass(frozen=True)
@@ -58,7 +60,6 @@ def record_of(store: Store, bundles: Bundles, run_id: str) -> RunRecord:
             return live
         if (line := lines.line_of(store, run_id)) is None:
             raise runs.gone(store, run_id)
-    _followed.pop(run_id, None)
     report, state = ended_kin(ended_report(line), line), run_parts.opened(store, run_id)
     [report["continued_by"]] = continuations.of(store, [run_id])
     plan = _plan(bundles, state.origin.bundle) if state else _same_plan(store, bundles, line)
@@ -71,7 +72,10 @@ def record_of(store: Store, bundles: Bundles, run_id: str) -> RunRecord:
 
 
 def live_record(store: Store, bundles: Bundles, run_id: str) -> RunRecord | None:
-    onlooker = _followed.pop(run_id, None) or Onlooker(store, bundles, run_id)
+    onlooker, _ = _followed.pop(run_id, None) or (Onlooker(store, bundles, run_id), 0)
+    for place, (other, (_, seen_at)) in enumerate(reversed(list(_followed.items())), 1):
+        if place >= _MOST_FOLLOWED or time.monotonic() - seen_at > _FOLLOWED_SECONDS:
+            _followed.pop(other, None)
     if (report := onlooker.look()) is None or (run := onlooker.run) is None:
         return None
     plan = _plan(bundles, run.origin.bundle)
@@ -79,9 +83,7 @@ def live_record(store: Store, bundles: Bundles, run_id: str) -> RunRecord | None
     if plan is None or plan.confidential:  # With no plan, nobody knows that it is not.
         return RunRecord(store, report, plan, None, "confidential", usage or {})
     if len(run.steps) > _WIDE:
-        _followed[run_id] = onlooker
-        for oldest in list(_followed)[:-_MOST_FOLLOWED]:
-            _followed.pop(oldest, None)
+        _followed[run_id] = onlooker, time.monotonic()
     return RunRecord(store, report, plan, run, None, usage or {})
 
 

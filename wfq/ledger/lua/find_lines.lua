@@ -16,10 +16,18 @@ for index = 5, #ARGV do
   end
 end
 
+-- Failures come in streaks, and their index tells of them for less than their lines do.
+local failed = {}
+local function note_failures_from(id)
+  for _, entry in ipairs(call('XREVRANGE', P .. 'ledger-by:failed', id, '-', 'COUNT', PAGE)) do
+    failed[entry[1]], left = true, left - 0.5
+  end
+end
+
 local found = {}
 local function consider(id, fields)
   left = left - 1
-  if fields[1] == 'scope' and scopes and not scopes[fields[2]] then return end
+  if failed[id] or (fields[1] == 'scope' and scopes and not scopes[fields[2]]) then return end
   if fields[1] ~= 'line' then fields = (call('XRANGE', LEDGER, id, id)[1] or {})[2] end
   if not fields then return end
   local line = fields[2]
@@ -28,6 +36,8 @@ local function consider(id, fields)
   if fields[7] == 'taken_in' and tonumber(fields[8]) < tonumber(since) then return end
   if status == '' or string.match(line, '"status": ?"([%w_]+)"') == status then
     table.insert(found, { id, line })
+  elseif status == 'succeeded' and scopes then
+    note_failures_from(id)
   end
 end
 

@@ -22,7 +22,7 @@ from wfq.web.problems import Problem
 router = page_router()
 
 PAGE = 50
-FEW_LIVE = 10  # above the ended ones, which thousands would otherwise push out of reach
+FEW_LIVE = 8  # above the ended ones, which thousands would otherwise push out of reach
 
 _LIVE = {"live": "Live", "active": "Running or waiting", "queued": "Queued"}
 _STATUSES = _LIVE | {status: status.replace("_", " ").capitalize() for status in END_STATUSES}

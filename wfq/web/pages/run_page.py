@@ -31,14 +31,18 @@ def show_run(
     step: str = "",
     only: str = "",
     items: int = 1,
+    bare: bool = False,
 ) -> Response:
-    """`only` is a status of a fan-out's items, and `items` a page of them."""
+    """`only` is a status of a fan-out's items, and `items` a page of them.
+
+    A `bare` page has no graph or timeline, so that a step among hundreds is quick to select.
+    """
     record = record_of(fleet.store, fleet.bundles, run_for(fleet, token, id))
     report, details = record.report, StepDetails.of(record, step)
     passages = log_views.passages_of(record, details.instance if details else None)
     timeline = Timeline(record)
-    lanes = timeline.lanes()
-    plan = record.plan if token.has("read") else None  # Its graph tells of the definition.
+    lanes = [] if bare else timeline.lanes()
+    plan = record.plan if lanes and token.has("read") else None  # A graph tells of the definition.
     return page(
         request,
         "run.html",

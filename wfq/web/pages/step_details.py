@@ -50,6 +50,12 @@ class StepDetails:
         return Instance.parse(self.instance)
 
     @property
+    def lane(self) -> str:
+        """Its row in the timeline."""
+        name = self.name
+        return self.instance if name.undo and name.item is None else name.step
+
+    @property
     def planned(self) -> Step | None:
         return self.record.plan.steps.get(step_of(self.instance)) if self.record.plan else None
 

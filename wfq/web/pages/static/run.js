@@ -6,10 +6,24 @@ import { say } from "./messages.js";
 
 const byId = (id) => document.getElementById(id);
 
+/** All that changes on the page of a run that has ended. */
+async function renewDetails(href) {
+  const address = new URL(href);
+  address.searchParams.set("bare", "true");
+  const page = await fetchPage(address);
+  if (href !== location.href) return;
+  const [old, fresh] = [document, page].map((each) => each.querySelector(".details"));
+  const { step, lane } = fresh.dataset;
+  old.id === fresh.id ? morph(old, fresh) : old.replaceWith(fresh);
+  for (const each of document.querySelectorAll(":is(.node, .lane)[aria-current]")) each.removeAttribute("aria-current");
+  for (const each of [document.querySelector(`.node[data-key="${step}"]`), byId(`lane-${lane}`)]) each?.setAttribute("aria-current", "true");
+  document.dispatchEvent(new CustomEvent("renewed", { detail: page }));
+}
+
 async function select(href) {
   if (href !== location.href) history.pushState(null, "", href);
   const before = document.querySelector(".details").id;
-  await renew();
+  await (byId("run-head").dataset.live ? renew() : renewDetails(href).catch(renew));
   const [heading, node] = [byId("details-heading"), document.querySelector(".node[aria-current]")];
   if (node) reveal(node);
   showLane(document.querySelector(".lane[aria-current]"));
