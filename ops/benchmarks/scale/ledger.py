@@ -21,7 +21,9 @@ _PAGE = 2000
 _OLDEST, _RARE = 20, "rare"  # The oldest runs alone are of this workflow, and alone timed out.
 _FAILS_EVERY = 100
 # It writes with the functions that real runs are written with.
-_FILL = """
+FILL = (
+    scripts.joined("shared/names")
+    + """
 local line, first, last, workflow, status = unpack(ARGV)
 local function swap(text, old, new)
   local from, to = string.find(text, old, 1, true)
@@ -37,6 +39,7 @@ for n = tonumber(first), tonumber(last) do
   append_line(workflow, run, swap(own, '<status>', n % FAILS_EVERY == 0 and 'failed' or status))
 end
 """.replace("FAILS_EVERY", str(_FAILS_EVERY))
+)
 # The arguments, and how many ended runs they must list.
 _LISTINGS = (
     ("", 20),
@@ -75,18 +78,22 @@ def long_ledger(sizes: Sizes) -> Tables:
         yield heading, [_listing((one, other), *each, sizes.rounds) for each in _LISTINGS]
 
 
-def _fill(rig: Rig, model: LedgerLine, runs: int) -> None:
-    """With copies of a real run's line, as when its values have expired."""
+def with_holes(model: LedgerLine) -> str:
+    """For `FILL`."""
     holes = {"run_id": "<run>", "occurrence_key": "<key>"}
     holes |= {"workflow": "<workflow>", "status": "<status>"}
-    line = json.dumps({**model, **holes}, separators=(",", ":"))
-    source = scripts.joined("shared/names") + _FILL
+    return json.dumps({**model, **holes}, separators=(",", ":"))
+
+
+def _fill(rig: Rig, model: LedgerLine, runs: int) -> None:
+    """With copies of a real run's line, as when its values have expired."""
+    line = with_holes(model)
     pages = [(1, _OLDEST, _RARE, "timed_out")]
     for first in range(_OLDEST + 1, runs + 1, _PAGE):
         pages.append((first, min(runs, first + _PAGE - 1), WORKFLOW, "succeeded"))
     rig.store.call("CONFIG", "SET", "auto-aof-rewrite-percentage", 0)
     for page in pages:
-        rig.store.call("EVAL", source, 1, rig.store.prefix, line, *page)
+        rig.store.call("EVAL", FILL, 1, rig.store.prefix, line, *page)
     rig.store.call("SADD", rig.store.key("workflows"), _RARE)
     while Pruner(rig.store, "").prune():
         pass
