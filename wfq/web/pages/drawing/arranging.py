@@ -3,8 +3,9 @@ are set side by side in rows."""
 
 from collections import defaultdict
 from collections.abc import Iterator, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from math import sqrt
+from zlib import crc32
 
 from wfq.web.pages.drawing.charts import Link
 from wfq.web.pages.drawing.nodes import ENDINGS, INPUT
@@ -13,6 +14,7 @@ from wfq.web.pages.drawing.ranks import ranks_of
 from wfq.web.pages.drawing.shapes import Box, Line, Pair, Point, cornered
 
 _BETWEEN, _APART = 180, 32  # columns of linked frames, and frames that no link joins
+_HUES = 6  # in graph.css
 
 
 @dataclass(frozen=True)
@@ -40,7 +42,19 @@ def arranged(frames: Sequence[Frame]) -> Picture:
             corners[node] = x + max(each.right for each in group.values() if each.x == box.x), y
         x, bottom = x + width + _APART, max(bottom, y + height)
     ties = [_tie(joint, frames, boxes, corners[joint.source]) for joint in joints]
-    return Picture([(frame, boxes[n]) for n, frame in enumerate(frames)], ties)
+    hues = _hues(frames, joints)
+    return Picture([(replace(f, hue=hues[n]), boxes[n]) for n, f in enumerate(frames)], ties)
+
+
+def _hues(frames: Sequence[Frame], joints: list[_Joint]) -> list[int]:
+    """A workflow keeps its colour from page to page, unless one linked to it has the same."""
+    hues: list[int] = []
+    for n, frame in enumerate(frames):
+        others = (j.source + j.target - n for j in joints if n in (j.source, j.target))
+        taken, own = {hues[other] for other in others if other < n}, crc32(frame.name.encode())
+        choices = [(own + more) % _HUES for more in range(_HUES)]
+        hues.append(min(choices, key=taken.__contains__))
+    return hues
 
 
 def _joints(frames: Sequence[Frame]) -> Iterator[_Joint]:
@@ -102,6 +116,8 @@ def _tie(joint: _Joint, frames: Sequence[Frame], boxes: dict[int, Box], corner: 
     lane, y = corner[0] + 12 + (joint.source % 3 + 3 * (not link.status)) * 6, stop.y + HEADING // 2
     points = _way_out(joint, source, start)
     points.append((lane, points[-1][1]))
+    if y <= points[-1][1] <= stop.bottom - HEADING // 2:
+        y = round(points[-1][1])
     if stop.x != corner[0] + _BETWEEN:  # Other columns are in the way, so it goes over.
         points += [(lane, corner[1] - 14), (stop.x - _BETWEEN + 30, corner[1] - 14)]
     points += [(points[-1][0], y), (stop.x, y)]

@@ -151,6 +151,9 @@ def chart_of_draft(name: str, draft: Draft, issues: Iterable[Issue] = ()) -> Cha
         chart.links.append(Link(after.workflow, f"{TRIGGER}{position}", after.status))
     for connection in connections:
         _connect(chart, draft, connection)
+    needed = {edge.source for edge in chart.edges.values() if edge.is_need}
+    for last in (each for each in draft.graph_steps if each not in needed):
+        chart.join(last, RESULT)
     for issue in issues:
         if issue.file == draft.findings.file and (key := _node_at(issue.path)) in chart.nodes:
             chart.faults.setdefault(key, []).append(issue)

@@ -1,6 +1,5 @@
 """A chart, laid out in its frame: what the macro `graph` of `graph.html` draws."""
 
-import zlib
 from collections.abc import Callable, Mapping
 from dataclasses import dataclass, field
 
@@ -16,7 +15,7 @@ from wfq.web.pages.drawing.shapes import CARD, Box, Line, Size
 MOST_NODES, MOST_EDGES = 1500, 2000
 HEADING, MARGIN = 44, 28
 
-_PILL, _HUES = 32, 6
+_PILL = 32
 _NARROWEST = CARD[0] + 2 * MARGIN
 
 
@@ -42,15 +41,12 @@ class Frame:
     origin: tuple[int, int] = (0, 0)
     boxes: dict[str, Box] = field(default_factory=dict)
     lines: dict[str, list[tuple[Edge, Line | None]]] = field(default_factory=dict)  # by target
+    hue: int = 0
     is_grid: bool = False
     is_valid: bool = True
     left_out: str = ""
     marks: Mapping[str, Mark] = field(default_factory=dict)
     address: Callable[..., str] | None = None  # of a `step`, or of an edge `from` and `to`
-
-    @property
-    def hue(self) -> int:
-        return zlib.crc32(self.name.encode()) % _HUES
 
 
 @dataclass(frozen=True)

@@ -3,7 +3,7 @@
 import { followPointers, followWheel } from "./gestures.js";
 import { DISTANT, FAR, Viewport } from "./viewport.js";
 
-const LEGIBLE = 0.38;
+const LEGIBLE = 0.33;
 const COMFORTABLE = 0.8;
 const ARROWS = { ArrowLeft: [-1, 0], ArrowRight: [1, 0], ArrowUp: [0, -1], ArrowDown: [0, 1] };
 const ZOOM_KEYS = { "+": "in", "=": "in", "-": "out", 0: "fit" };
