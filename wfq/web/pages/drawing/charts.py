@@ -12,9 +12,7 @@ from wfq.definition.format.triggers import AfterTrigger
 from wfq.definition.issues import Issue
 from wfq.definition.step_notes import exit_in_words, rework_in_words
 from wfq.inventory.records import Record
-from wfq.model.kinds.workflow import Child
 from wfq.model.plan import Plan
-from wfq.model.values import Json
 from wfq.web.pages.drawing import nodes
 from wfq.web.pages.drawing.nodes import INPUT, RESULT, TRIGGER, Node
 
@@ -109,15 +107,8 @@ def chart_of_record(record: Record) -> Chart:
 
 
 def chart_of_plan(plan: Plan) -> Chart:
-    """A plan has no classes of connections, so its edges give only the order."""
+    """The steps that a run has. A plan has no classes, so its edges give only the order."""
     chart = Chart(plan.name)
-    found: list[tuple[str, dict[str, Json]]] = [(each.type, vars(each)) for each in plan.triggers]
-    found += [("manual", vars(plan.manual))] if plan.manual else []
-    for variety, group in ("event", plan.events), ("queue", plan.queues), ("after", plan.links):
-        found += [(variety, vars(each)) for each in group]
-    chart.enter([nodes.trigger(n, *each) for n, each in enumerate(found)], plan.input_schema)
-    for position, after in enumerate(plan.links, len(found) - len(plan.links)):
-        chart.links.append(Link(after.workflow, f"{TRIGGER}{position}", after.status))
     chart.add(nodes.planned_step(plan, step) for step in plan.graph.values())
     for name, step in plan.graph.items():
         chart.follow(name, step.needs)
@@ -125,8 +116,6 @@ def chart_of_plan(plan: Plan) -> Chart:
             edge = chart.join(name, step.exit.rework)
             edge.times = step.exit.max_iterations
             edge.rework = rework_in_words(step.exit.when, edge.times)
-        if isinstance(step.work, Child):
-            chart.links.append(Link(step.work.workflow, name))
     return chart
 
 

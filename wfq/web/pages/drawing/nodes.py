@@ -91,7 +91,6 @@ def planned_step(plan: Plan, step: Step) -> Node:
 
 
 def trigger(position: int, variety: str, fields: dict[str, Json]) -> Node:
-    """A plan's triggers and a definition's have the same fields."""
     match variety:
         case "schedule" | "interval" | "once":
             times = {k: fields[k] for k in ("cron", "timezone", "minutes", "at") if k in fields}
