@@ -74,6 +74,7 @@ def test_keys_reach_the_steps_and_connections_of_a_long_graph(fleet, tab):
         tab.keyboard.press("ArrowUp")
     expect(step(tab, "s172")).to_be_focused()
     expect(step(tab, "s172")).to_be_in_viewport(ratio=0.99)
+    expect(step(tab, "s172").locator(".title")).to_be_visible()
     tab.keyboard.press("Enter")
     expect(tab.locator("#drawer")).to_be_focused()
     tab.keyboard.press("Escape")

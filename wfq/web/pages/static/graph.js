@@ -140,7 +140,10 @@ function giveTips(view) {
 }
 
 function enliven(root) {
-  if (views.has(root)) return light(root);
+  if (views.has(root)) {
+    views.get(root).survey();
+    return light(root);
+  }
   const view = new Viewport(root);
   views.set(root, view);
   for (const follow of [followPointers, followWheel, followKeys, offerFinding, giveTips]) follow(view);
@@ -150,8 +153,9 @@ function enliven(root) {
   });
   // It is first called once the graph has a size, which one in a folded part gets only later.
   new ResizeObserver(() => {
-    if (!root.clientWidth || root.classList.contains("placed")) return;
-    begin(view);
+    if (!root.clientWidth) return;
+    if (!root.classList.contains("placed")) begin(view);
+    view.survey();
     light(root);
     root.classList.add("placed");
   }).observe(root);

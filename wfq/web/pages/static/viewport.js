@@ -4,11 +4,14 @@ const [LEAST, MOST] = [0.02, 2.5];
 export const DISTANT = 0.6; // Below this, a step shows only its name.
 export const FAR = 0.27; // Below this, not even that.
 const MARGIN = 16;
+const MANY = 100;
 
 export class Viewport {
   x = 0;
   y = 0;
   scale = 1;
+  size = [0, 0];
+  #steps = [];
 
   constructor(root) {
     this.root = root;
@@ -40,7 +43,26 @@ export class Viewport {
     this.scene.setAttribute("transform", `translate(${x.toFixed(1)},${y.toFixed(1)}) scale(${scale})`);
     this.root.classList.toggle("distant", scale < DISTANT);
     this.root.classList.toggle("far", scale < FAR);
+    this.#blankOut();
     this.root.dispatchEvent(new Event("moved"));
+  }
+
+  /** To be called whenever the graph has been drawn, or its window has changed in size. */
+  survey() {
+    this.size = [this.root.clientWidth, this.root.clientHeight];
+    const steps = [...this.scene.querySelectorAll(".step")];
+    this.#steps = steps.length < MANY ? [] : steps.map((step) => [step, this.boxOf(step)]);
+    this.#blankOut();
+  }
+
+  /** A zoom lays out all text and icons again, so those out of sight are left out. */
+  #blankOut() {
+    const { x, y, scale, size: [width, height] } = this;
+    const outside = (from, length, room) => from > room || from + length * scale < 0;
+    for (const [step, box] of this.#steps) {
+      const isOut = outside(x + box.x * scale, box.width, width) || outside(y + box.y * scale, box.height, height);
+      step.classList.toggle("blank", isOut);
+    }
   }
 
   pan(right, down) {
