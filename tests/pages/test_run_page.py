@@ -187,7 +187,7 @@ def test_a_run_without_values_shows_its_line_and_says_why(fleet, site):
     runs.delete_values(fleet.store, run.id)
     text = shown(visitor, run, step="only")
     assert all(each in text for each in ("passed their retention", "on hand", "it broke"))
-    assert 'id="run-graph"' in text
+    assert ('id="run-graph"' in text, "retry-button" in text) == (True, False)
     assert "its values are gone" in visitor.get(f"/runs/{run.id}/retry").text
     fleet.deploy("one", {"other": shell()})
     assert 'id="run-graph"' not in shown(visitor, run)

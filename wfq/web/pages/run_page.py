@@ -40,6 +40,7 @@ def show_run(
     record = record_of(fleet.store, fleet.bundles, run_for(fleet, token, id))
     report, details = record.report, StepDetails.of(record, step)
     passages = log_views.passages_of(record, details.instance if details else None)
+    is_over = report["continued_by"] or record.absence in ("expired", "in-process")
     timeline = Timeline(record)
     lanes = [] if bare else timeline.lanes()
     plan = record.plan if lanes and token.has("read") else None  # A graph tells of the definition.
@@ -52,7 +53,7 @@ def show_run(
         held=run_rows.held_steps(report),
         causes=list(causes_of(report)),
         undoing=undoing_of(report),
-        is_retryable=report["status"] in RETRY_STATUSES and not report["continued_by"],
+        is_retryable=report["status"] in RETRY_STATUSES and not is_over,
         lanes=lanes,
         timeline=timeline,
         picture=plan and draw(plan, _marks(request, record.id, lanes)),
