@@ -42,6 +42,7 @@ def test_a_destination_gets_its_least_severity_and_a_string_is_a_list_of_one(des
         ('high = "env:slack://hunter2"', "no variable's name"),
         ('high = "env:$hunter2"', "no variable's name"),
         ('high = "hunter2"', "neither a variable nor a URL"),
+        ('high = "ntfys://hunter2"', "to the URL for each coordinator and clock."),
         ('high = [{url = "hunter2"}]', "neither a variable nor a URL"),
         ("high = [" + '"env:A",' * 11 + "]", "Keep to 10"),
         ('heartbeat = "https://host/0a1b2c3d-0a1b-hunter2"', '"env:HEARTBEAT_URL"'),
@@ -60,7 +61,7 @@ def test_a_mistake_names_the_mend_and_never_the_credential(desk, line, words):
 
 def test_the_owners_url_is_to_be_set_on_the_workers(desk):
     desk.write("wfq.toml", '[principal]\ndestinations = ["slack://hunter2/B/C"]')
-    with pytest.raises(WfqError, match=r"for each worker if this is \[principal\]"):
+    with pytest.raises(WfqError, match=r"to the URL for each worker\."):
         desk.home.config()
 
 

@@ -168,6 +168,11 @@ def test_edits_that_race_all_land(fleet, api, digest, checkout):
     assert digest.read_text() == deployed_text(fleet) if checkout else not digest.exists()
 
 
+def test_a_new_cron_with_no_zone_is_told_the_flag(desk, digest):
+    assert "--cron needs --tz" in elsewhere(desk, "add", "digest", *NINE, exits=2)["error"]
+    assert elsewhere(desk, "add", "digest", *NINE, "--fields", '{"timezone": "UTC"}')["number"] == 2
+
+
 def test_an_edit_does_not_bring_back_a_renamed_workflow(desk, fleet, digest, monkeypatch):
     before_the_first_switch(monkeypatch, lambda: desk.json("rename", "digest", "news"))
     assert elsewhere(desk, "set", id_of(fleet), *NINE, exits=1)["refused"] == "unknown-schedule"

@@ -68,6 +68,7 @@ def test_sentinels_work_over_tls_and_their_slips_are_named(servers, tmp_path):
     trust = f"&ssl_ca_certs={certificate.ca}"
     check(sentinel_url(port, scheme="rediss") + trust)
     assert "cannot be trusted" in refusal(sentinel_url(port, scheme="rediss"))
+    assert "probably a sentinel" in refusal(f"rediss://:{PASSWORD}@127.0.0.1:{port}/0?{trust[1:]}")
     wrong = sentinel_url(port, scheme="rediss", password=f"{PASSWORD}x") + trust
     assert "sentinel_password" in refusal(wrong)
     unknown = sentinel_url(port, scheme="rediss", name="other") + trust

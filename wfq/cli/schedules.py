@@ -74,6 +74,8 @@ def _edit(args: Namespace) -> Reply:
     fields = _fields(args)
     if args.verb == "set" and not fields:
         raise UsageError("Give --cron, --tz, --every, --at or --fields.")
+    if args.verb == "add" and args.cron is not None and "timezone" not in fields:
+        raise UsageError("--cron needs --tz, as in --tz Europe/Paris or --tz UTC.")
     key = None if args.verb == "pause" else chosen_key(args.sign)
     editor = Editor(store := connect(args), Settings.read(args.dir), this_author(), key)
     with gate.uncertain_if_cut_off():

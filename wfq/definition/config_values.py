@@ -50,7 +50,7 @@ def read_alerting(place: str, written: Any) -> object:
 
 
 def read_principal(place: str, written: Any) -> object:
-    return read_destinations(written)
+    return read_destinations(written, senders="worker")
 
 
 def read_link(place: str, written: Any) -> str:

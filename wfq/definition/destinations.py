@@ -7,10 +7,7 @@ from wfq.model.config import FROM_ENVIRONMENT
 
 MOST_DESTINATIONS = 10
 
-_SENDERS = {
-    "ALERT_URL": "for each worker if this is [principal], or else each coordinator and clock",
-    "HEARTBEAT_URL": "for each coordinator and clock",
-}
+_ALERTERS = "coordinator and clock"
 # Nearly every other Apprise scheme has a token, a key or a secret topic somewhere in its URL.
 _PLAIN_SCHEMES = ("json", "jsons", "form", "forms", "xml", "xmls", "syslog", "macosx")
 VARIABLE = re.compile(r"[A-Za-z_][A-Za-z0-9_]{0,99}")
@@ -19,13 +16,14 @@ _PLAIN_REST = re.compile(r"[\w.:\[\]-]*((?:/[\w.-]*)*)", re.ASCII)
 _TOKEN = re.compile(r"[A-Za-z0-9]{16}|(?=[\w-]{16})[\w-]*[0-9]")
 
 
-def read_destinations(written: object) -> tuple[str, ...]:
-    """Raises ValueError."""
+def read_destinations(written: object, senders: str = _ALERTERS) -> tuple[str, ...]:
+    """`senders` are the services that will need the variables. Raises ValueError."""
     entries = written if isinstance(written, list) else [written]
     if len(entries) > MOST_DESTINATIONS:
         raise ValueError(f"It lists {len(entries):,} destinations. Keep to {MOST_DESTINATIONS}.")
+    several = len(entries) > 1
     return tuple(
-        _read(entry, f"Entry {number}" if len(entries) > 1 else "It", _PLAIN_SCHEMES, "ALERT_URL")
+        _read(entry, f"Entry {number}" if several else "It", _PLAIN_SCHEMES, "ALERT_URL", senders)
         for number, entry in enumerate(entries, 1)
     )
 
@@ -34,11 +32,12 @@ def read_heartbeat(written: object) -> str:
     """Raises ValueError."""
     if isinstance(written, list):
         raise ValueError('It takes one URL, not a list. Write it like "env:HEARTBEAT_URL".')
-    return _read(written, "It", ("http", "https"), "HEARTBEAT_URL")
+    return _read(written, "It", ("http", "https"), "HEARTBEAT_URL", _ALERTERS)
 
 
-def _read(written: object, subject: str, plain_schemes: Collection[str], example: str) -> str:
-    senders = _SENDERS[example]
+def _read(
+    written: object, subject: str, plain_schemes: Collection[str], example: str, senders: str
+) -> str:
     text = written.strip() if isinstance(written, str) else ""
     if text.startswith(FROM_ENVIRONMENT):
         if not VARIABLE.fullmatch(name := text.removeprefix(FROM_ENVIRONMENT).strip()):
@@ -50,13 +49,13 @@ def _read(written: object, subject: str, plain_schemes: Collection[str], example
     if not (url := _URL.fullmatch(text)):
         raise ValueError(
             f'{subject} is neither a variable nor a URL. Write it like "env:{example}", and set '
-            f"{example} to the URL {senders}."
+            f"{example} to the URL for each {senders}."
         )
     rest = _PLAIN_REST.fullmatch(url[2])
     if url[1].lower() not in plain_schemes or not rest or _TOKEN.search(rest[1]):
         raise ValueError(
             f"{subject} is a URL ({url[1]}://) that may hold a password or a token, and this file "
             f'is deployed as it is. Write "env:{example}" here, and set {example} to the URL '
-            f"{senders}."
+            f"for each {senders}."
         )
     return text

@@ -40,6 +40,10 @@ _DENIALS = {
         "has sentinels that refused the login. "
         "Check sentinel_username and sentinel_password in WFQ_REDIS_URL"
     ),
+    r"unknown command .HGET.": (
+        "keeps no data, so it is probably a sentinel. "
+        "Write WFQ_REDIS_URL like redis+sentinel://:password@host1,host2/name/0"
+    ),
     r"((?:[Nn]o permissions to|can't (?:run|access|publish)) .*?)(?: script:|$)": (
         "forbids this user something that wfq needs ({}). "
         "Give it the ACL rules in docs/redis.md, for the prefix in WFQ_PREFIX"

@@ -183,4 +183,5 @@ class _Worker:
             leases.drop_all()
         self._staying.end()
         if leases and not is_second:
-            log.info("Waiting for %d step(s) to finish. Signal again to end them.", len(leases))
+            steps = "1 step" if len(leases) == 1 else f"{len(leases)} steps"
+            log.info("Waiting for %s to finish. Signal again to stop at once.", steps)

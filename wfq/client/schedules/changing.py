@@ -32,7 +32,8 @@ def require(store: Store, id: str) -> Schedule:
     if found := schedules.find(store, id):
         return found
     raise ScheduleRefused(
-        "unknown-schedule", "No schedule has this id. `wfq schedules` lists them."
+        "unknown-schedule",
+        "No schedule has this id. Give a whole one from `wfq schedules`, not a workflow's name.",
     )
 
 
