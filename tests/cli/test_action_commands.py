@@ -65,6 +65,7 @@ def test_an_action_that_sends_must_be_confirmed(offline):
     assert "--confirm A_SEND" in offline.json("action", "run", "A_SEND", exits=1)["error"]
     words = ("action", "run", "A_SEND", "--confirm", "A_SEND", "--secret", "TOKEN")
     assert offline.json(*words, env={"TOKEN": "abcde"})["output"] == 5
+    assert "add --secret" in offline.json(*words[:-2], exits=1)["error"]
 
 
 def test_contracts_fail_for_an_action_that_takes_any_object(offline):

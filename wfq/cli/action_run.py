@@ -40,6 +40,8 @@ def run(home: Home, args: Namespace) -> Reply:
         error = f"{outcome.error}. A step would wait {outcome.wait_ms / 1000:g}s"
     elif outcome.status != "succeeded":
         error = outcome.error
+        if "which the workflow does not declare" in (error or ""):
+            error = f"{error}. With no workflow, add --secret and its name"
     elif misfit := Schema(manifest.output).misfit(values.parse(outcome.output), "output"):
         error = (
             f"{misfit.detail}. Mend {package.implementation}, or the output schema in action.json"

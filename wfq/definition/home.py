@@ -105,6 +105,13 @@ class Home:
 
         return read_config(self.root / "wfq.toml")
 
+    def misplaced_config(self) -> str | None:
+        """A sentence for a `wfq.toml` that lies beside the home, if there is none in it."""
+        proper, beside = self.root / "wfq.toml", self.root.parent / "wfq.toml"
+        if self.is_file(proper) or not is_file(beside):
+            return None
+        return f"{as_typed(beside)} is ignored until it is moved to {as_typed(proper)}."
+
     def _spelled(self, path: Path) -> Path:
         """One spelling for a file of the home, however it is reached."""
         place = self.place_of(path)
@@ -147,7 +154,7 @@ class Home:
         if near := listed(namesakes, "or") if namesakes else nearest(name, names):
             return f"{missing} Did you mean {near}?"
         if names:
-            return f"{missing} The workflows in {root} are {listed(names)}."
+            return f"{missing} It has {listed(names)}."
         return f"{missing} A workflow is a file in {root} whose name ends in {SUFFIX}."
 
 

@@ -56,6 +56,7 @@ class Findings:
         self.file = file
         self.errors: list[Issue] = []
         self.warnings: list[Issue] = []
+        self.config_note: str | None = None  # for each issue that speaks of `wfq.toml`
         self._spots = spots
         self._set_aside: set[Place] = set()
         self._suggestions = 0
@@ -73,6 +74,8 @@ class Findings:
         written = str(place[-1]) if on_key else spot.bare or ""
         if written.startswith(CURLY_QUOTES):
             mend = STRAIGHTEN
+        if self.config_note and "wfq.toml" in cause + mend:
+            mend = f"{self.config_note}\n  {mend}"
         line, column = (spot.key_line, spot.key_column) if on_key else (spot.line, spot.column)
         return Issue(self.file, line, column, dotted(place), code, f"{cause} {mend}".strip(), mend)
 

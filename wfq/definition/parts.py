@@ -157,6 +157,8 @@ def _unknown_key(
         mend = f"Only {listed(kinds)} {noun} have it: remove it."
     elif advice := _advice(model, key):
         mend = advice
+    elif len(place) == 1 and isinstance(data[key], dict) and {"kind", "uses"} & data[key].keys():
+        mend = "If it is a step, indent it beneath steps."
     elif near := _meant(key, [each for each in known if each not in data]):
         mend = f"Did you mean {near}?"
         findings.set_aside((*place[:-1], near))
@@ -253,4 +255,6 @@ def _retype(kind: str, value: Json, key: str, bare: str | None) -> str:
     if kind in ("int_type", "float_type"):
         unit = " of milliseconds" if key.endswith("_ms") else ""
         return f"Write a plain number{unit}, with no quotes, unit or separators."
+    if key == "steps" and isinstance(value, list):
+        return "Write each step under its id, with no dash, and order them with needs."
     return "Write key: value lines beneath it, or { key: value }."

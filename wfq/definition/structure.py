@@ -15,6 +15,11 @@ from wfq.definition.reader import Document
 from wfq.model.instances import UNDO
 from wfq.model.values import Json
 
+_OTHER_TYPES = {
+    "cron": "Did you mean schedule?",
+    "webhook": "A webhook emits an event. Use type: event, and add [webhooks.<name>] to wfq.toml.",
+}
+
 
 @dataclass(frozen=True)
 class Definition:
@@ -134,7 +139,8 @@ def _variety(
         return written
     if key in data:
         cause = f"{dotted(place)}.{key} cannot be {quoted(written)}."
-        findings.error((*place, key), "invalid-value", cause, choose(str(written), choices))
+        mend = _OTHER_TYPES.get(str(written)) if key == "type" else None
+        findings.error((*place, key), "invalid-value", cause, mend or choose(str(written), choices))
         return None
     for meant in (key, "uses") if key == "kind" else (key,):
         if typo := nearest(meant, data):

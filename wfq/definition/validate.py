@@ -62,6 +62,7 @@ def validate(home: Home, path: Path, config: Config) -> Verdict:
         home, file = _own_home(home, absolute(path), definition.top.name)
 
     top, steps, triggers = definition.top, definition.steps, definition.triggers
+    findings.config_note = home.misplaced_config()
     draft = Draft(home, config, file, source, top, steps, triggers, findings)
     if written != "v2":
         check_name(top.name, name_of(file), findings)

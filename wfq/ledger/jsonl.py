@@ -79,7 +79,8 @@ def find(path: Path, prefix: str) -> LedgerLine:
                         break
     if len(found) != 1:
         which = "more than one run" if found else "no run"
-        raise UnknownRun(f"{path} has {which} whose id starts with {prefix!r}, and no fleet is up.")
+        cause = f"{path} has {which} whose id starts with {prefix!r}, and no fleet is up."
+        raise UnknownRun(f"{cause} `wfq runs` lists the ids.")
     return found.popitem()[1]
 
 

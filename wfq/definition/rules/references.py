@@ -52,8 +52,9 @@ def _check(draft: Draft, scopes: Scopes, reading: Reading) -> None:
     reference, place = reading.reference, reading.place
     segments = reference.split(".") if isinstance(reference, str) else []
     match segments if all(segments) else []:
-        case ["input", *_]:
+        case ["input", *keys]:
             in_scope = True
+            _check_default(draft, reading, keys)
         case ["steps", source, "output", *_] | ["steps", source, "status" | "error"]:
             in_scope = scopes.has_step(reading, source)
         case ["item", *_] | ["index"]:
@@ -70,6 +71,25 @@ def _check(draft: Draft, scopes: Scopes, reading: Reading) -> None:
     if in_scope:
         check_fields(draft, reference, place, *draft.schema_at(reference, reading.user))
     return None
+
+
+def _check_default(draft: Draft, reading: Reading, keys: list[str]) -> None:
+    """Warn of a reference that counts on a `default` in the input's schema."""
+    if reading.optional or reading.place[-1] != "$ref":
+        return
+    step = draft.steps.get(reading.user or "")
+    if step and step.when:  # It may have seen to it that the field is there.
+        return
+    schema, _ = draft.schema_at("input")
+    for key in keys:
+        if not isinstance(schema, dict) or key not in schema.get("properties", {}):
+            return
+        is_optional, schema = key not in schema.get("required", ()), schema["properties"][key]
+        if is_optional and isinstance(schema, dict) and "default" in schema:
+            cause = f"A schema's default is not filled in, so this fails if the input lacks {key}."
+            mend = f"Write it here too, as in {{ $ref: {reading.reference}, default: … }}."
+            draft.findings.warn(reading.place, "invalid-reference", cause, mend)
+            return
 
 
 def _reform(draft: Draft, segments: list[str]) -> str:
