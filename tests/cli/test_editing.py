@@ -352,7 +352,7 @@ def test_a_fleet_that_does_not_answer_stops_an_edit(wfq, monkeypatch):
 
 def test_the_manuals_example_runs_as_written(wfq):
     page = (Path(__file__).parents[2] / "docs/editing.md").read_text()
-    example = page.split("```sh\n")[1].split("```")[0].replace("\\\n", "")
+    example = "".join(re.findall(r"```sh\n(.*?)```", page, re.DOTALL)).replace("\\\n", "")
     for line in example.splitlines():
         wfq(line.removeprefix("wfq "))
     assert wfq.data("archive")["triggers"][1]["workflow"] == "morning-digest"
