@@ -55,10 +55,10 @@ class _Prompt(Server):
 
 
 @contextlib.contextmanager
-def serving(fleet):
+def serving(fleet, **how):
     settings = replace(Settings.read(fleet.home.root), redis_url=fleet.url, prefix=fleet.prefix)
     app, ready = make_app(fleet.store, settings), threading.Event()
-    server = _Prompt(app, Listening(), ready.set)
+    server = _Prompt(app, Listening(**how), ready.set)
     server.ended = threading.Event()
     with socket.create_server(("127.0.0.1", 0)) as listener:
         listener.setsockopt(socket.IPPROTO_TCP, socket.TCP_NODELAY, 1)

@@ -11,13 +11,14 @@ from wfq.ledger.store import Store
 from wfq.ledger.tokens import hash_of
 
 LIFE_SECONDS = 30 * 24 * 3600
+MOST_FOR_A_TOKEN = 1000  # or one that may only read could fill Redis
 
 
 def begin(store: Store, secret: str) -> str:
     """Gives the cookie."""
-    cookie = secrets.token_urlsafe(32)
-    record = json.dumps({"opened_with": hash_of(secret)})
-    store.call("SET", _key(store, cookie), record, "EX", LIFE_SECONDS)
+    cookie, token = secrets.token_urlsafe(32), hash_of(secret)
+    record = json.dumps({"opened_with": token})
+    store.run("begin_session", hash_of(cookie), token, record, LIFE_SECONDS, MOST_FOR_A_TOKEN)
     return cookie
 
 

@@ -110,10 +110,12 @@ def count_failure(request: Request, limits: Ceilings) -> None:
     log.warning("A request from %s had no valid token.", address)
 
 
-def admit(request: Request, token: Token, limits: Ceilings) -> None:
+def admit(request: Request, token: Token, limits: Ceilings, *, is_page: bool = False) -> None:
+    """Pages renew themselves, so they are counted apart from what anybody asks for."""
     fleet: Served = request.app.state.served
     request.state.token, request.state.limits = token, limits
-    if wait := fleet.requests.spend(token.name, limits.requests_per_minute):
+    rates = fleet.page_views if is_page else fleet.requests
+    if wait := rates.spend(token.name, limits.requests_per_minute):
         raise Problem(
             429,
             "rate-limited",

@@ -11,7 +11,7 @@ from wfq.model.settings import Settings
 from wfq.web.access_log import AccessLog
 from wfq.web.document import Described
 from wfq.web.fleet import Served
-from wfq.web.pages.site import ROUTERS
+from wfq.web.pages.site import add_pages
 from wfq.web.problems import explain_errors
 from wfq.web.request_ids import RequestIds
 from wfq.web.routes import (
@@ -55,6 +55,5 @@ def make_app(store: Store, settings: Settings, owner_key: str | None = None) -> 
     app.add_middleware(AccessLog)
     for routes in _ROUTES:
         app.include_router(routes.router)
-    for router in ROUTERS:
-        app.include_router(router)
+    add_pages(app)
     return app

@@ -25,6 +25,7 @@ class Served:
     watch: Watch
     owner_key: str | None = field(default=None, repr=False)  # `wfq up`'s, for its one-click login
     requests: Rates = field(default_factory=Rates)  # by token
+    page_views: Rates = field(default_factory=Rates)  # by token
     failed_logins: Rates = field(default_factory=Rates)  # by address
     strangers: Room = field(default_factory=Room)
 

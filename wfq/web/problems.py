@@ -61,16 +61,17 @@ def without_address(store: Store, text: str) -> str:
 
 def explain_errors(app: FastAPI) -> None:
     for kind in (Problem, WfqError, RequestValidationError, HTTPException, Exception):
-        app.add_exception_handler(kind, _reply)
+        app.add_exception_handler(kind, reply_to)
 
 
-async def _reply(request: Request, error: Exception) -> JSONResponse:
+async def reply_to(request: Request, error: Exception) -> JSONResponse:
     problem = _unrouted(request, error) if isinstance(error, HTTPException) else problem_of(error)
     body = problem.told(request.app.state.served.store)
     return JSONResponse(body, problem.status, problem.headers, MEDIA_TYPE)
 
 
-def problem_of(error: Exception) -> Problem:
+def problem_of(error: Exception, mend: str = "Try again, with the same key.") -> Problem:
+    """`mend` is for an outage."""
     match error:
         case Problem():
             return error
@@ -88,7 +89,7 @@ def problem_of(error: Exception) -> Problem:
             # Its own words say where Redis is, and without Redis any caller may be a stranger.
             _log_once(str(error), time.monotonic() // 60)
             cause = "The fleet's Redis cannot serve now, and the web server's log says why."
-            return Problem(503, "unavailable", f"{cause} Try again, with the same key.")
+            return Problem(503, "unavailable", f"{cause} {mend}")
         case WfqError():
             return Problem(422, "invalid", str(error))
         case RequestValidationError():

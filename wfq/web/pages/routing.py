@@ -46,7 +46,7 @@ class PageRoute(Route):
                     return RedirectResponse(link(request, "/login", then=_here(request)), 303)
                 return await handle(request)
             except Exception as error:
-                if (problem := problem_of(error)).status == 500:
+                if (problem := problem_of(error, "Try again shortly.")).status == 500:
                     log.exception("The page %s failed.", self.path_format)
                 return problem_page(request, problem)
 
@@ -59,7 +59,7 @@ class PageRoute(Route):
 async def _recognise(request: Request) -> bool:
     token, limits = await run_in_threadpool(visitors.visitor, request)
     if token:
-        admit(request, token, limits)
+        admit(request, token, limits, is_page=request.method != "POST")
     return token is not None
 
 
