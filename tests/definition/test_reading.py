@@ -109,6 +109,8 @@ def test_a_file_saved_another_way_means_the_same(desk, text):
         ("description: “Note: this”\n", 4, "Curly quotes"),
         ('description: "open\nsteps: {}\n', 4, "Close the quote"),
         ("a: [1, 2\nb: 3\n", 5, "opens on line 4"),
+        ("a: [", 5, "opens on line 4"),
+        ("a: [\n  {b: é},\n  , c]\n", 6, "opens on line 4"),
         ('a: "\\d+"\n', 4, "single quotes"),
         ('a: "\\ud800"\n', 4, "escape"),
         ("enabled:true\nsteps: {}\n", 4, "space after the colon"),

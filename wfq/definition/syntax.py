@@ -1,6 +1,7 @@
 """What the YAML parser's complaints mean, in terms of what the author probably typed."""
 
 import re
+from contextlib import suppress
 
 import yaml
 
@@ -38,6 +39,8 @@ def check_characters(text: str) -> None:
 def explain(error: yaml.MarkedYAMLError, text: str) -> Unreadable:
     problem, context = error.problem or "", error.context or ""
     mark, opening = error.problem_mark, error.context_mark
+    if "flow node" in context:  # Its mark is then of the missing item, not of the bracket.
+        opening = _open_bracket(text, mark.index if mark else 0) or opening
     if opening and ("simple key" in context or "end of stream" in problem):
         mark = opening
     row, column = (mark.line, mark.column) if mark else (0, 0)
@@ -69,3 +72,15 @@ def explain(error: yaml.MarkedYAMLError, text: str) -> Unreadable:
     else:
         mend = "Check this line's quotes, and that it is indented like its neighbours."
     return Unreadable(cause, mend, row + 1, column + 1)
+
+
+def _open_bracket(text: str, before: int) -> yaml.Mark | None:
+    """The innermost."""
+    opened = []
+    with suppress(yaml.YAMLError):
+        for token in yaml.scan(text[:before], getattr(yaml, "CBaseLoader", yaml.BaseLoader)):
+            if isinstance(token, yaml.FlowSequenceStartToken | yaml.FlowMappingStartToken):
+                opened.append(token.start_mark)
+            elif isinstance(token, yaml.FlowSequenceEndToken | yaml.FlowMappingEndToken):
+                del opened[-1:]
+    return opened[-1] if opened else None
