@@ -9,11 +9,11 @@ from wfq.cli.editor import Editor, edit_reply, fleet_reply
 from wfq.cli.output import Reply
 from wfq.definition.editing import creating, renaming, whole
 from wfq.definition.editing.commit import locked
-from wfq.definition.editing.edit import hash_of
 from wfq.definition.editing.templates import DEFAULT
 from wfq.definition.home import SUFFIX, Home
 from wfq.definition.phrases import as_typed
 from wfq.definition.source import MAX_BYTES, Unreadable
+from wfq.model.bundle import content_hash
 from wfq.model.errors import WfqError
 from wfq.model.settings import Settings
 
@@ -47,7 +47,7 @@ def show(args: Namespace) -> Reply:
         content, text = home.read(path)
     except Unreadable as error:
         raise WfqError(str(error.issue(as_typed(path)))) from None
-    name, digest = (home.place_of(path) or path.name).removesuffix(SUFFIX), hash_of(content)
+    name, digest = (home.place_of(path) or path.name).removesuffix(SUFFIX), content_hash(content)
     # With any byte-order mark, so that the text given back to `put` has the same hash.
     data = {"name": name, "path": str(path), "hash": digest, "text": content.decode()}
     return Reply(data, text.removesuffix("\n").removesuffix("\r"), aside=f"hash: {digest}")

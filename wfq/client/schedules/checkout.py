@@ -2,7 +2,6 @@
 
 from collections.abc import Iterator, Sequence
 
-from wfq.definition.editing.edit import hash_of
 from wfq.definition.home import Home
 from wfq.definition.source import Unreadable
 from wfq.definition.trigger_plans import disabled_time_triggers
@@ -10,6 +9,7 @@ from wfq.definition.validate import validate_each
 from wfq.ledger import schedules, versions
 from wfq.ledger.schedules import Schedule
 from wfq.ledger.store import Store
+from wfq.model.bundle import content_hash
 from wfq.model.triggers import identity_of
 
 
@@ -40,7 +40,7 @@ def _differing(store: Store | None, home: Home, names: Sequence[str]) -> Iterato
     live = versions.latest(store, names) if store else {}
     for name in names:
         try:
-            digest = hash_of(home.read(home.path_of(name))[0])
+            digest = content_hash(home.read(home.path_of(name))[0])
         except Unreadable:
             digest = ""
         if name not in live or live[name].provenance.definition_hash != digest:

@@ -8,7 +8,7 @@ from typing import Literal
 from wfq.client.depot import Standing
 from wfq.client.schedules.undoing import deeds, triggers_of
 from wfq.definition.editing.commit import content_at
-from wfq.definition.editing.edit import Change, Edit, hash_of
+from wfq.definition.editing.edit import Change, Edit
 from wfq.definition.editing.lineages import Lineage, merged
 from wfq.definition.editing.original import Original
 from wfq.definition.editing.review import revised
@@ -19,6 +19,7 @@ from wfq.ledger.bundles import Bundles
 from wfq.ledger.store import Store
 from wfq.ledger.versions import Record
 from wfq.local.pulled import Pulled
+from wfq.model.bundle import content_hash
 from wfq.model.errors import WfqError
 
 Result = Literal["created", "updated", "merged", "unchanged"]
@@ -58,7 +59,7 @@ def prepare(standing: Standing, home: Home, name: str, known: Pulled) -> Pull:
             return Pull(whole, "created", known.after(edits, None), note)
         if local == text:
             return Pull(whole, "unchanged", known.after(edits, None))
-        if hash_of(local) in standing.forerunners:
+        if content_hash(local) in standing.forerunners:
             triggers = triggers_of(name, local)
             note = _sentence(merged(triggers, edits).applied)
             return Pull(whole, "updated", known.after(edits, triggers), note)

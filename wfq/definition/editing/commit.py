@@ -14,9 +14,10 @@ from collections.abc import Iterator
 from contextlib import ExitStack, contextmanager, suppress
 from pathlib import Path
 
-from wfq.definition.editing.edit import Change, Edit, StaleEdit, hash_of
+from wfq.definition.editing.edit import Change, Edit, StaleEdit
 from wfq.definition.home import Home, real
 from wfq.definition.phrases import as_typed
+from wfq.model.bundle import content_hash
 from wfq.model.errors import WfqError
 from wfq.model.plan import Plan
 
@@ -71,7 +72,7 @@ def content_at(path: Path) -> bytes | None:
 def holds(home: Home, plan: Plan) -> bool:
     """Whether the home has the very text that the plan was made from."""
     try:
-        return hash_of((home.root / plan.definition_path).read_bytes()) == plan.definition_hash
+        return content_hash((home.root / plan.definition_path).read_bytes()) == plan.definition_hash
     except OSError:
         return False
 

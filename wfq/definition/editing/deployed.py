@@ -10,14 +10,14 @@ from pathlib import Path
 
 from wfq.definition import trigger_plans
 from wfq.definition.draft import Draft
-from wfq.definition.editing.edit import InvalidEdit, hash_of
+from wfq.definition.editing.edit import InvalidEdit
 from wfq.definition.editing.original import Data, Original
 from wfq.definition.editing.triggers import triggers_in, with_triggers
 from wfq.definition.format.triggers import TimedTrigger
 from wfq.definition.home import Home
 from wfq.definition.issues import Issue
 from wfq.definition.validate import Verdict, validate
-from wfq.model.bundle import Bundle, BundleFile
+from wfq.model.bundle import Bundle, BundleFile, content_hash
 from wfq.model.config import Config
 from wfq.model.errors import WfqError
 from wfq.model.plan import SCORER, Plan
@@ -118,7 +118,7 @@ def _with_triggers_of(draft: Draft, plan: Plan) -> Plan:
 
 def _rebuilt(bundle: Bundle, draft: Draft) -> Bundle:
     """As a deploy of the edited file would build it, so that one finds nothing to change."""
-    digest, old = hash_of(draft.source), bundle.manifest
+    digest, old = content_hash(draft.source), bundle.manifest
     plan = replace(_with_triggers_of(draft, old.plan), definition_hash=digest)
     files = old.files | {plan.definition_path: BundleFile(digest)}
     contents = bundle.contents | {digest: draft.source}

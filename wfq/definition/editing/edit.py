@@ -1,6 +1,5 @@
 """An edit that has been worked out and not yet written."""
 
-import hashlib
 from collections.abc import Sequence
 from dataclasses import dataclass, field
 from pathlib import Path
@@ -8,6 +7,7 @@ from pathlib import Path
 from wfq.definition.draft import Draft
 from wfq.definition.home import Home
 from wfq.definition.issues import Issue
+from wfq.model.bundle import content_hash
 from wfq.model.errors import WfqError
 
 
@@ -50,12 +50,8 @@ class Edit:
     @property
     def hash(self) -> str | None:
         content = self.changes[0].after
-        return None if content is None else hash_of(content)
+        return None if content is None else content_hash(content)
 
     @property
     def changed(self) -> bool:
         return any(change.before != change.after for change in self.changes)
-
-
-def hash_of(content: bytes) -> str:
-    return hashlib.sha256(content).hexdigest()

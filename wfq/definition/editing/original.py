@@ -5,12 +5,13 @@ from dataclasses import dataclass
 from pathlib import Path
 
 from wfq.definition.editing.commit import content_at
-from wfq.definition.editing.edit import Change, InvalidEdit, StaleEdit, hash_of
+from wfq.definition.editing.edit import Change, InvalidEdit, StaleEdit
 from wfq.definition.editing.rewriting import Unspliceable, rewrite
 from wfq.definition.home import SUFFIX, Home
 from wfq.definition.phrases import as_typed
 from wfq.definition.reader import read_yaml
 from wfq.definition.source import Unreadable, text_of
+from wfq.model.bundle import content_hash
 from wfq.model.errors import WfqError
 from wfq.model.values import Json
 
@@ -37,10 +38,10 @@ class Original:
                 "Name its folder as the home."
             )
         original = Original(file.removesuffix(SUFFIX), home.root / file, content_at(path) or b"")
-        if base_hash is not None and base_hash.lower() != hash_of(original.content):
+        if base_hash is not None and base_hash.lower() != content_hash(original.content):
             raise StaleEdit(
                 f"The base hash is stale: {as_typed(path)} has changed since, and now has the hash "
-                f"{hash_of(original.content)}. Nothing was written. "
+                f"{content_hash(original.content)}. Nothing was written. "
                 f"Read it again with `wfq show {original.name}`, and make the edit on that."
             )
         return original

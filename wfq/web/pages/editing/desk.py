@@ -8,7 +8,7 @@ from functools import cached_property
 
 from wfq.client.confinement import OutOfReach
 from wfq.definition.editing.commit import commit, holds, locked
-from wfq.definition.editing.edit import Edit, InvalidEdit, StaleEdit, hash_of
+from wfq.definition.editing.edit import Edit, InvalidEdit, StaleEdit
 from wfq.definition.editing.original import Original
 from wfq.definition.home import Home
 from wfq.definition.issues import Issue
@@ -16,6 +16,7 @@ from wfq.definition.phrases import as_typed, quoted
 from wfq.ledger import deployments
 from wfq.local.address import is_followed
 from wfq.local.follower import publish
+from wfq.model.bundle import content_hash
 from wfq.model.errors import FleetUnavailable, WfqError
 from wfq.model.tokens import Token
 from wfq.web.access import require_workflow
@@ -160,7 +161,9 @@ class Desk:
     def _stale(self, name: str) -> Problem:
         cause = f"{name} has changed since this page was loaded, so nothing was written."
         now = Original.find(self.home, name).content if self.home.has(name) else b""
-        return Problem(409, "stale", f"{cause} What you typed is still here.", hash=hash_of(now))
+        return Problem(
+            409, "stale", f"{cause} What you typed is still here.", hash=content_hash(now)
+        )
 
     def _invalid(self, name: str, error: InvalidEdit) -> Problem:
         issues = self.rows(name, error.issues)

@@ -12,11 +12,11 @@ from pathlib import Path
 from wfq.definition.connections.inlets import Connection
 from wfq.definition.connections.listing import connections_of
 from wfq.definition.draft import Draft
-from wfq.definition.editing.edit import hash_of
 from wfq.definition.editing.original import Data, Original
 from wfq.definition.format.triggers import AfterTrigger
 from wfq.definition.issues import Issue, Place
 from wfq.definition.source import MAX_BYTES
+from wfq.model.bundle import content_hash
 from wfq.model.errors import WfqError
 from wfq.model.lanes import BUILT_IN_LANES
 from wfq.model.values import Json
@@ -58,7 +58,7 @@ class Sheet:
 
     @cached_property
     def base(self) -> str:
-        return hash_of(self.content)
+        return content_hash(self.content)
 
     @cached_property
     def obstacle(self) -> str:
