@@ -60,7 +60,9 @@ def test_a_step_says_who_does_it_and_what_marks_it(fleet, site):
     }
     plan = fleet.deploy("marked", steps).plan
     marks = {"ask": Mark("waiting", MARKUP, "/approvals")}
-    of_plan = templates.get_template("graph.html").module.graph(draw(plan, marks), "A run")
+    of_plan = templates.get_template("graph.html").module.graph(
+        draw(plan, marks, with_arguments=True), "A run"
+    )
     for page in shown(site.visitor("read"), workflow="marked"), str(of_plan):
         nodes, edges = drawn(page, "node"), drawn(page, "edge")
         for words in "by-code", "for each of 2 written", "worker with worker.gpu":

@@ -13,6 +13,7 @@ from wfq.model.times import format_duration
 from wfq.model.values import Json
 
 EXECUTORS = {"action": "code", "command": "code", "agent": "model"}
+ENDINGS = {"succeeded": "succeeds", "failed": "fails", "completed": "ends"}  # by a link's status
 _SIGNS = {"equals": "=", "not_equals": "≠", "gt": ">", "gte": "≥", "lt": "<", "lte": "≤"}
 
 

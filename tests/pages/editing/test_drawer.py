@@ -2,7 +2,9 @@ import logging
 
 import pytest
 
+from tests.fleet import shell
 from tests.pages.editing.filling import DIGEST
+from tests.pages.graphs import holding
 from tests.pages.visiting import MARKUP, holds_markup_as_text
 from wfq.definition.format.steps import STEP_KINDS
 from wfq.definition.reader import read_yaml
@@ -172,3 +174,44 @@ def test_markup_is_text_in_every_form(author, fleet):
         assert holds_markup_as_text(author.page("marked", **query))
     assert holds_markup_as_text(author.page("marked", drawer="add", kind="action", after=MARKUP))
     assert author.form("set-step", "marked", step="ask").fields["prompt"] == MARKUP
+
+
+@pytest.mark.parametrize("field", ["with", "rest"])
+def test_a_text_of_several_lines_keeps_its_last_line_end_when_its_neighbour_changes(
+    author, fleet, field
+):
+    values = {"A": "old", "B": "two\nlines\n"}
+    path = fleet.define("digest", {"a": shell(**{"with": values}, env=values)})
+    before = written(path)["steps"]["a"]
+    form = author.form("set-step", step="a")
+    form.done(**{field: form.fields[field].replace("old", "new")})
+    key = "env" if field == "rest" else field
+    assert written(path)["steps"]["a"] == before | {key: values | {"A": "new"}}
+
+
+@pytest.mark.parametrize(
+    "properties",
+    [{"n": {"type": "integer", "maximum": 2**63 - 1}}, {f"f{n}": {} for n in range(201)}],
+    ids=["a browser would round it", "long"],
+)
+def test_a_schema_that_does_not_suit_rows_is_edited_as_yaml(author, fleet, properties):
+    fleet.define("digest", input={"properties": properties}, output=holding("integer"))
+    assert "data-schema" not in author.page(drawer="input")
+    assert "data-schema" in author.page(drawer="result")
+
+
+def test_a_field_is_not_connected_over_a_value_that_has_no_fields(author, fleet):
+    path = fleet.define("digest", result=["kept", {"$ref": "steps.only.output"}])
+    before = path.read_bytes()
+    problem = author.form("connect", drawer="result").refused(source="input", field="more")
+    assert "has no fields" in problem["detail"]
+    assert path.read_bytes() == before
+
+
+def test_a_pipeline_is_offered_only_as_text(author, fleet):
+    fleet.action("A_ONE", "def run(input, context): ...")
+    path = fleet.write("pipelines/P_OLD.yaml", "name: P_OLD\nactions: [A_ONE]\n")
+    page = author.page("P_OLD", drawer="links")
+    assert "wfq migrate P_OLD" in page
+    assert "/edit/" not in page
+    author.yaml("P_OLD").done(text=f"# Old.\n{path.read_text()}")

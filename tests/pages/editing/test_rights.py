@@ -39,12 +39,23 @@ def test_no_name_leads_out_of_the_home_or_over_a_file(author, fleet, digest):
     assert (fleet.home.names(), outside.read_text()) == (["digest"], text)
 
 
-def test_a_reader_sees_a_step_without_its_variables_and_changes_nothing(site, fleet):
-    fleet.define("digest", {"rank": shell(env={"KEY": "hunter2"}, retries=7)})
+def test_a_reader_sees_no_variable_or_argument_and_changes_nothing(site, fleet, author):
+    written = {"argv": ["echo", "hunter2"], "env": {"KEY": "hunter2"}, "with": {"a": "hunter2"}}
+    steps = {"rank": shell(**written, retries=7, undo=shell(**written))}
+    fleet.deploy("gone", steps)
+    run = fleet.client.enqueue("gone", {})
+    fleet.home.path_of("gone").unlink()
+    steps |= {"a": shell(env=["KEY=hunter2"]), "b": shell(env={"PIN": 424242}, argv="x hunter2")}
+    fleet.define("digest", steps)
     reader = Author(site.visitor("read"))
-    for query in ({"step": "rank"}, {"tab": "yaml"}, {"drawer": "links"}, {"drawer": "add"}):
+    for path in "/canvas", "/canvas?workflow=gone&step=rank", f"/runs/{run.id}":
+        assert "echo hunter2" in author.client.get(path).text
+        assert "hunter2" not in reader.client.get(path).text
+    drawers = [{"step": step} for step in steps]
+    for query in (*drawers, {"tab": "yaml"}, {"drawer": "links"}, {"drawer": "add"}):
         page = reader.page(**query)
         assert "hunter2" not in page
+        assert "424242" not in page
         assert "/edit/" not in page
     assert "retries: 7" in reader.page(step="rank")
     for path in ("/new", *(route.path for route in changing.router.routes)):

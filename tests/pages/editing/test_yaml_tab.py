@@ -45,3 +45,12 @@ def test_a_stale_text_is_shown_what_it_would_undo(author, digest):
     digest.write_text(f"{DIGEST}# theirs\n")
     lines = form.refused(409, text=f"# mine\n{DIGEST}")["differences"]
     assert [line for line in lines if line[0] in "+-"] == ["+# mine", "-# theirs"]
+
+
+def test_what_the_text_area_could_not_show_is_not_saved_as_it_was_shown(author, digest):
+    digest.write_bytes(content := b"# Caf\xe9\n" + PLAIN)
+    form = author.yaml()
+    assert "Line 1 " in form.refused()["detail"]
+    assert digest.read_bytes() == content
+    form.done(text=form.fields["text"].replace("\ufffd", "é"))
+    assert digest.read_text() == f"# Café\n{DIGEST}"

@@ -17,6 +17,7 @@ from wfq.definition.source import Unreadable
 from wfq.model.values import Json
 
 _WIDEST_INLINE = 80
+_WORDS = re.compile(r"[A-Za-z](?:[A-Za-z0-9_ ./-]{0,200}[A-Za-z0-9_./-])?")
 
 
 @dataclass(frozen=True)
@@ -86,6 +87,8 @@ class Manner:
 def scalar(text: str) -> str:
     """Bare where ruamel.yaml, YAML 1.1 and the reader all take it for this text, else quoted."""
     if text.isprintable() and "*" not in text and not _is_typed_in_yaml_1_1(text):
+        if _WORDS.fullmatch(text):  # Asking the emitter takes a millisecond.
+            return text
         emitter, written = YAML(typ="safe", pure=True), io.StringIO()
         emitter.default_flow_style, emitter.width = True, len(text) + 80
         emitter.dump([text], written)

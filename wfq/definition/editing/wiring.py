@@ -36,8 +36,13 @@ def feed(
         kept = {each: {"$ref": f"{whole}.{each}"} for each in _required(home, original, step)}
         holder[key] = kept | {field: {"$ref": ref}}
         remarks.append(f"{taker} had all of {whole}, and now has only {listed(holder[key])}.")
+    elif isinstance(before, dict | None):
+        holder[key] = (before or {}) | {field: {"$ref": ref}}
     else:
-        holder[key] = (before if isinstance(before, dict) else {}) | {field: {"$ref": ref}}
+        raise WfqError(
+            f"{taker} is given a value that has no fields, and {field} would take its place. "
+            f"Connect the whole, or write its `{key}` as a mapping first."
+        )
     return revised(home, original, data, *remarks)
 
 

@@ -57,7 +57,7 @@ def show_canvas(
         request,
         "canvas.html",
         subject=subject,
-        sheet=Sheet(Desk(fleet, token), subject),
+        sheet=Sheet(Desk(fleet, token), subject, is_text=tab == "yaml"),
         asked=request.query_params,
         tab="yaml" if tab == "yaml" else "graph",
         picture=picture,

@@ -56,7 +56,8 @@ def show_run(
         is_retryable=report["status"] in RETRY_STATUSES and not is_over,
         lanes=lanes,
         timeline=timeline,
-        picture=plan and draw(plan, _marks(request, record.id, lanes)),
+        picture=plan
+        and draw(plan, _marks(request, record.id, lanes), with_arguments=token.has("deploy")),
         details=details,
         asked={"step": step, "only": only, "items": items},
         log=log_views.tail_of(passages),

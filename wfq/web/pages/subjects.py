@@ -7,7 +7,7 @@ from functools import cached_property, lru_cache
 from wfq.definition.home import Home
 from wfq.definition.issues import Issue
 from wfq.definition.phrases import suggest
-from wfq.definition.source import Unreadable
+from wfq.definition.source import MAX_BYTES
 from wfq.definition.validate import Verdict, validate
 from wfq.inventory.records import Record
 from wfq.inventory.stamps import stamps_under
@@ -33,11 +33,14 @@ class Subject:
     name: str
     chart: Chart
     file: str  # from the home
-    text: str
-    hash: str  # of the text's bytes: an edit's base
+    content: bytes  # read once, so the hash in each form is that of the text that it shows
     verdict: Verdict | None  # of the file in the home, if there is one
     deployed: Plan | None
     config_error: str = ""  # It was then judged as if the home had no wfq.toml.
+
+    @cached_property
+    def hash(self) -> str:
+        return content_hash(self.content)
 
     @property
     def issues(self) -> list[Issue]:
@@ -66,11 +69,13 @@ class Shelf:
     def find(self, name: str) -> Subject:
         require_workflow(self._token, name)
         if self.home.has(name):
-            return self._written(name)
-        if bundle := self._bundles.get(name):
-            return self._deployed(name, bundle)
-        cause = f"No workflow {name[:200]} is deployed or has a file here."
-        raise Problem(404, "not-found", f"{cause} {suggest(name, self.records)}".strip())
+            subject = self._written(name)
+        elif bundle := self._bundles.get(name):
+            subject = self._deployed(name, bundle)
+        else:
+            cause = f"No workflow {name[:200]} is deployed or has a file here."
+            raise Problem(404, "not-found", f"{cause} {suggest(name, self.records)}".strip())
+        return subject if self._token.has("deploy") else _for_a_reader(subject)
 
     def linked_to(self, name: str) -> list[str]:
         """Those that it follows or calls, then those that follow or call it."""
@@ -98,30 +103,30 @@ class Shelf:
     def _deployed(self, name: str, bundle: str) -> Subject:
         bundles = self._fleet.bundles
         plan = bundles.manifest(bundle).plan
-        text = bundles.contents([plan.definition_hash])[plan.definition_hash]
+        content = bundles.contents([plan.definition_hash])[plan.definition_hash]
         upstreams = filter(None, (self._bundles.get(each.workflow) for each in plan.links))
         chart = chart_of_bundle(bundles, bundle, tuple(upstreams))
-        file, digest = plan.definition_path, plan.definition_hash
-        return Subject(name, chart, file, text.decode("utf-8-sig", "replace"), digest, None, plan)
+        return Subject(name, chart, plan.definition_path, content, None, plan)
 
     def _written(self, name: str) -> Subject:
         path, content, plan = self.home.path_of(name), b"", None
-        with suppress(Unreadable):
-            content = self.home.read(path)[0]
+        with suppress(OSError), path.open("rb") as opened:
+            content = opened.read(MAX_BYTES + 1)  # It may not even be UTF-8.
         with suppress(DamagedBundle):  # Deploying it from this page is the mend.
             if bundle := self._bundles.get(name):
                 plan = self._fleet.bundles.manifest(bundle).plan
         verdict, chart = self._judged(name, content)
         content = verdict.draft.source if verdict.draft else content
-        file, text = self.home.place_of(path) or path.name, content.decode("utf-8-sig", "replace")
-        subject = Subject(name, chart, file, text, content_hash(content), verdict, plan)
-        return replace(subject, config_error=self._config[1])
+        file = self.home.place_of(path) or path.name
+        return Subject(name, chart, file, content, verdict, plan, self._config[1])
 
     def _judged(self, name: str, content: bytes) -> tuple[Verdict, Chart]:
         """A large file is judged again only when something in the home has changed."""
         if len(content) < _LARGE:
             return self._judge(name)
-        kept = _slot(self.home.root, name, self._token.namespace, content, self._state_of_the_home)
+        kept = _kept_for(
+            self.home.root, name, self._token.namespace, content, self._state_of_the_home
+        )
         if not kept:
             kept.append(self._judge(name))
         return kept[0]
@@ -137,5 +142,23 @@ class Shelf:
 
 
 @lru_cache(maxsize=4)
-def _slot(*key: object) -> list[tuple[Verdict, Chart]]:
+def _kept_for(*key: object) -> list[tuple[Verdict, Chart]]:
+    """Empty at first, for the caller to fill."""
     return []
+
+
+def _for_a_reader(subject: Subject) -> Subject:
+    """A command's arguments and variables may be secrets, and an issue with one may quote it."""
+
+    def unquoted(issues: list[Issue]) -> list[Issue]:
+        return [
+            replace(each, message=f"{each.path} is at fault. `wfq validate` says why.")
+            if {"argv", "env"} & set(each.path.split(".")[2:])
+            else each
+            for each in issues
+        ]
+
+    faults = {key: unquoted(issues) for key, issues in subject.chart.faults.items()}
+    chart = replace(subject.chart.without_arguments(), faults=faults)
+    verdict = subject.verdict and replace(subject.verdict, issues=unquoted(subject.issues))
+    return replace(subject, chart=chart, verdict=verdict)

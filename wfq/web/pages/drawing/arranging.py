@@ -7,8 +7,9 @@ from dataclasses import dataclass, replace
 from math import sqrt
 from zlib import crc32
 
+from wfq.definition.step_notes import ENDINGS
 from wfq.web.pages.drawing.charts import Link
-from wfq.web.pages.drawing.nodes import ENDINGS, INPUT
+from wfq.web.pages.drawing.nodes import INPUT
 from wfq.web.pages.drawing.pictures import HEADING, Frame, Picture, Tie
 from wfq.web.pages.drawing.ranks import ranks_of
 from wfq.web.pages.drawing.shapes import Box, Line, Pair, Point, cornered

@@ -1,7 +1,7 @@
 """The nodes and edges of one workflow. An invalid definition gives as much as could be read."""
 
 from collections.abc import Iterable
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 
 from wfq.definition.connections.inlets import Connection
 from wfq.definition.connections.listing import connections_of
@@ -74,6 +74,10 @@ class Chart:
     def place_of(self, issue: Issue) -> str | None:
         key = _node_at(issue.path)
         return key if issue in self.faults.get(key, ()) else None
+
+    def without_arguments(self) -> "Chart":
+        """For a token without `deploy`: a command line may hold a secret."""
+        return replace(self, nodes={key: n.without_arguments() for key, n in self.nodes.items()})
 
     def add(self, added: Iterable[Node]) -> None:
         self.nodes |= {node.key: node for node in added}

@@ -40,7 +40,6 @@ ICONS = {
     "input": "log-in",
     "result": "flag",
 }
-ENDINGS = {"succeeded": "succeeds", "failed": "fails", "completed": "ends"}
 _EFFECT_ICONS = {"outbound": "send", "money": "banknote", "deploy": "rocket", "write": "pencil"}
 
 
@@ -67,6 +66,10 @@ class Node:
     @property
     def executor(self) -> str:
         return step_notes.EXECUTORS.get(self.kind, self.kind) if self.is_step else ""
+
+    def without_arguments(self) -> "Node":
+        program, _, arguments = self.calls.partition(" ")
+        return replace(self, calls=f"{program} …") if self.kind == "command" and arguments else self
 
 
 def written_step(draft: Draft, name: str) -> Node:
@@ -100,7 +103,7 @@ def trigger(position: int, variety: str, fields: dict[str, Json]) -> Node:
             except Exception:  # The file is invalid, and the library raises its own errors.
                 title = timed.cron
         case "after":
-            title = f"after {fields['workflow']} {ENDINGS[fields['status']]}"
+            title = f"after {fields['workflow']} {step_notes.ENDINGS[fields['status']]}"
         case "event" | "queue":
             title = f"{variety} {fields.get('name') or fields.get('queue')}"
         case _:

@@ -3,9 +3,8 @@
 from collections.abc import Callable, Mapping
 from dataclasses import dataclass, field
 
-from wfq.definition.draft import Draft
 from wfq.model.plan import Plan
-from wfq.web.pages.drawing.charts import Chart, Edge, chart_of_draft, chart_of_plan
+from wfq.web.pages.drawing.charts import Chart, Edge, chart_of_plan
 from wfq.web.pages.drawing.grid import Grid
 from wfq.web.pages.drawing.layout import lay_out
 from wfq.web.pages.drawing.lettering import width_of
@@ -66,13 +65,10 @@ class Picture:
     ties: list[Tie] = field(default_factory=list)
 
 
-def draw(workflow: Plan | Draft, marks: Mapping[str, Mark] = {}) -> Picture:
-    """One workflow by itself. `marks` are by step id."""
-    if isinstance(workflow, Plan):
-        chart = chart_of_plan(workflow)
-    else:
-        chart = chart_of_draft(workflow.top.name, workflow, workflow.findings.errors)
-    frame = framed(chart, marks)
+def draw(plan: Plan, marks: Mapping[str, Mark], *, with_arguments: bool) -> Picture:
+    """A run's workflow by itself. `marks` are by step id."""
+    chart = chart_of_plan(plan)
+    frame = framed(chart if with_arguments else chart.without_arguments(), marks)
     return Picture([(frame, Box(0, 0, *frame.size))])
 
 

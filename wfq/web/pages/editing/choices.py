@@ -13,7 +13,7 @@ from wfq.web.pages.editing.step_fields import as_yaml
 
 TYPES = ("string", "integer", "number", "boolean", "object", "array")
 
-_MOST_FIELDS = 40
+_MOST_FIELDS, _MOST_ROWS = 40, 200
 _REFERABLE = re.compile(r"[^.\s]+")
 
 
@@ -33,12 +33,12 @@ class Property:
 
 
 def properties_of(schema: Json) -> list[Property]:
-    """Of a valid schema."""
+    """The first ones, of a valid schema."""
     if not isinstance(schema, dict):
         return []
     return [
         Property(name, _type_of(member), name in schema.get("required", ()))
-        for name, member in schema.get("properties", {}).items()
+        for name, member in islice(schema.get("properties", {}).items(), _MOST_ROWS)
     ]
 
 
@@ -48,6 +48,8 @@ def as_rows(schema: Json) -> list[Property] | None:
         return []
     match schema:
         case {"properties": dict(members)} if schema.get("type", "object") == "object":
+            if len(members) > _MOST_ROWS or not _survives_javascript(schema):
+                return None
             required = schema.get("required", [])
             named = isinstance(required, list) and all(each in list(members) for each in required)
             typed = all(member == {} or _type_of(member) for member in members.values())
@@ -87,3 +89,12 @@ def _parts(ref: str, label: str, schema: Json) -> list[Choice]:
 def _type_of(schema: Json) -> str:
     kind = schema.get("type") if isinstance(schema, dict) else None
     return str(kind) if kind in TYPES else ""
+
+
+def _survives_javascript(value: Json) -> bool:
+    """The browser writes the whole schema from its rows, and has only one kind of number."""
+    if isinstance(value, dict | list):
+        return all(map(_survives_javascript, value.values() if isinstance(value, dict) else value))
+    if isinstance(value, float):
+        return not value.is_integer()
+    return not isinstance(value, int) or abs(value) <= 2**53

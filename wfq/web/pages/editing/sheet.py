@@ -1,7 +1,4 @@
-"""One copy of a definition, as the drawer and the YAML tab show it.
-
-The file is read once, so the hash in each form is that of the very text that the form shows.
-"""
+"""One copy of a definition, as the drawer and the YAML tab show it."""
 
 from contextlib import suppress
 from dataclasses import dataclass
@@ -14,9 +11,9 @@ from wfq.definition.connections.listing import connections_of
 from wfq.definition.draft import Draft
 from wfq.definition.editing.original import Data, Original
 from wfq.definition.format.triggers import AfterTrigger
+from wfq.definition.home import SUFFIX
 from wfq.definition.issues import Issue, Place
 from wfq.definition.source import MAX_BYTES
-from wfq.model.bundle import content_hash
 from wfq.model.errors import WfqError
 from wfq.model.lanes import BUILT_IN_LANES
 from wfq.model.values import Json
@@ -33,6 +30,7 @@ _TASKS = {"add": "Add a step", **dict.fromkeys(("links", "input", "result"), "Th
 class Sheet:
     desk: Desk
     subject: Subject
+    is_text: bool = False  # for the YAML tab
 
     KINDS = step_fields.KINDS
     ICONS = nodes.ICONS
@@ -46,29 +44,23 @@ class Sheet:
     def name(self) -> str:
         return self.subject.name
 
-    @cached_property
-    def content(self) -> bytes:
-        if self.draft:
-            return self.draft.source
-        if self.subject.verdict is None:
-            return self.subject.text.encode()
-        with suppress(OSError), self.subject.verdict.path.open("rb") as file:
-            return file.read(MAX_BYTES + 1)  # It may not even be UTF-8.
-        return b""
-
-    @cached_property
+    @property
     def base(self) -> str:
-        return content_hash(self.content)
+        return self.subject.hash
 
     @cached_property
     def obstacle(self) -> str:
-        if len(self.content) > MAX_BYTES:
+        if len(self.subject.content) > MAX_BYTES:
             return "This file is too large to edit here."
-        return self.desk.obstacle(self.name)
+        if obstacle := self.desk.obstacle(self.name):
+            return obstacle
+        if self.is_text or self.subject.file.endswith(SUFFIX):
+            return ""
+        return f"A pipeline is edited as YAML, until `wfq migrate {self.name}` rewrites it."
 
     @property
     def text(self) -> str:
-        return typed_text.shown(self.content)
+        return typed_text.shown(self.subject.content)
 
     @cached_property
     def steps(self) -> dict[str, Data]:
@@ -104,8 +96,8 @@ class Sheet:
         ]
 
     def texts_of(self, step: Data) -> dict[str, str]:
-        """A variable's value may be a secret, and the API too gives the text only to `deploy`."""
-        return step_fields.texts_of(step if self.desk.token.has("deploy") else _masked(step))
+        is_author = self.desk.token.has("deploy")
+        return step_fields.texts_of(step) if is_author else step_fields.texts_for_a_reader(step)
 
     def skeleton(self, kind: str, after: str) -> tuple[str, Data]:
         """A free id, and the fields."""
@@ -163,19 +155,10 @@ class Sheet:
     @cached_property
     def _data(self) -> Data:
         with suppress(WfqError):
-            return Original(self.name, Path(), self.content).data(oldest_version=1)
+            return Original(self.name, Path(), self.subject.content).data(oldest_version=1)
         return {}
 
     @property
     def _warnings(self) -> list[Issue]:
         verdict = self.subject.verdict
         return [*verdict.warnings, *verdict.unrunnable] if verdict else []
-
-
-def _masked(step: Data) -> Data:
-    hidden: dict[str, Json] = {}
-    if isinstance(step.get("env"), dict):
-        hidden["env"] = dict.fromkeys(step["env"], "…")
-    if isinstance(step.get("undo"), dict):
-        hidden["undo"] = _masked(step["undo"])
-    return step | hidden

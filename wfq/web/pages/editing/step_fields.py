@@ -49,7 +49,8 @@ def as_yaml(value: Json) -> str:
 
 def _from_yaml(text: str) -> Json:
     try:
-        document = read_yaml(text)
+        # A | block on the last line would lose its line end.
+        document = read_yaml(text.removesuffix("\n") + "\n")
     except Unreadable as error:
         raise ValueError(f"line {error.line}: {error}") from None
     for place, line, _ in document.repeats:
@@ -176,6 +177,12 @@ def texts_of(step: Data) -> dict[str, str]:
     texts = {key: text for key, text in shown.items() if text is not None}
     rest = {key: step[key] for key in step if key not in texts and (key != "kind" or not kind)}
     return texts | {REST: as_yaml(rest) if rest else ""}
+
+
+def texts_for_a_reader(step: Data) -> dict[str, str]:
+    """Any other text may be a secret, and the API too gives a definition only to `deploy`."""
+    told = ("kind", "prompt", "input", "output")
+    return texts_of({k: v for k, v in step.items() if k in told or isinstance(v, int | float)})
 
 
 def changes(shown: Mapping[str, str], typed: Mapping[str, str]) -> Data:

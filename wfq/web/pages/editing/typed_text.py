@@ -4,7 +4,11 @@ import codecs
 import re
 from collections import Counter
 
+from wfq.definition.source import end_of
+from wfq.model.errors import WfqError
+
 _LINE_END = re.compile(r"(\r\n?|\n)")
+_STAND_IN = "\N{REPLACEMENT CHARACTER}"
 
 
 def levelled(text: str) -> str:
@@ -17,6 +21,7 @@ def shown(content: bytes) -> str:
 
 def as_content(typed: str, before: bytes) -> bytes:
     """A line that the file had keeps its end, and a new one gets the file's usual end."""
+    _require_nothing_lost(typed, before)
     parts = _LINE_END.split(before.decode("utf-8-sig", errors="replace"))
     ends: dict[str, list[str]] = {}
     for line, end in reversed(list(zip(parts[::2], parts[1::2], strict=False))):
@@ -25,3 +30,13 @@ def as_content(typed: str, before: bytes) -> bytes:
     *lines, last = levelled(typed).split("\n")
     text = "".join(line + (ends[line].pop() if ends.get(line) else usual) for line in lines) + last
     return (codecs.BOM_UTF8 if before.startswith(codecs.BOM_UTF8) else b"") + text.encode()
+
+
+def _require_nothing_lost(typed: str, before: bytes) -> None:
+    lossy = b"\0" in before or shown(before).count(_STAND_IN) > before.count(_STAND_IN.encode())
+    if lossy and _STAND_IN in typed:
+        line, _ = end_of(typed.partition(_STAND_IN)[0])
+        raise WfqError(
+            f"Line {line} has {_STAND_IN} in place of a character that was not UTF-8 text, so "
+            "nothing was written. Type that character again."
+        )
