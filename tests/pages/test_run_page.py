@@ -9,6 +9,7 @@ from tests.pages.visiting import MARKUP, holds_markup_as_text
 from tests.waiting import wait_until
 from wfq.client import run_records
 from wfq.ledger import attempts, runs, step_logs
+from wfq.ledger.bundles import Bundles
 from wfq.model.outcome import Outcome
 from wfq.model.runs import AttemptId
 
@@ -135,6 +136,18 @@ def test_a_fan_outs_items_are_paged_live_and_ended(fleet, site, monkeypatch):
     assert items() == [("1", "failed")]
 
 
+def test_one_look_at_a_wide_run_does_not_change_what_another_is_showing(fleet, monkeypatch):
+    monkeypatch.setattr(run_records, "_WIDE", 0)
+    fleet.deploy("fan", {"each": shell(for_each=[1, 2, 3])})
+    run, coordinator = fleet.client.enqueue("fan"), coordinate(fleet)
+    first = run_records.live_record(fleet.store, Bundles(fleet.store), run.id)
+    perform_next(fleet, coordinator)
+    second = run_records.live_record(fleet.store, Bundles(fleet.store), run.id)
+    assert [each.state.steps["each.0"].status for each in (first, second)] == [
+        *("dispatched", "succeeded")
+    ]
+
+
 def test_each_iteration_shows_the_input_that_it_had(fleet, site):
     again = {"when": {"ref": "steps.b.output", "equals": 6}, "rework": "a", "max_iterations": 3}
     steps = {
@@ -230,15 +243,14 @@ def test_scopes_and_namespaces_are_the_apis(fleet, site):
     reader, stranger, approver = (
         site.visitor("read"),
         site.visitor(namespace="other"),
-        site.visitor("approve"),
+        site.visitor("approve", "enqueue"),
     )
-    assert {stranger.get(path + end).status_code for end in ("", "/log", "/retry")} == {403}
+    for visitor in (stranger, approver):
+        assert {visitor.get(path + end).status_code for end in ("", "/log", "/retry")} == {403}
     for visitor in (reader, stranger, approver):
         replies = (visitor.post(path + end, json={}) for end in ("/stop", "/retry"))
         assert {reply.status_code for reply in replies} == {403}
     assert "/stop" not in shown(reader, run)
-    assert 'id="run-graph"' not in shown(approver, run)
-    assert approver.get(path[:-1]).status_code == 404
     own = site.visitor("read", "enqueue", namespace="shop")
     assert "being stopped" in own.post(f"{path}/stop", json={}).json()["said"]
     settle(coordinator)

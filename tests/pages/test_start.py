@@ -117,7 +117,7 @@ def test_the_picker_pages_and_filters_within_scope_and_namespace(site, fleet, mo
     monkeypatch.setattr(start, "PAGE", 2)
     for name in ("ops/a", "ops/b", "ops/c", "w"):
         fleet.deploy(name)
-    confined = site.visitor("approve", "enqueue", namespace="ops")
+    confined = site.visitor("read", "enqueue", namespace="ops")
 
     def listed(query):
         return re.findall('id="workflow-(.*?)"', confined.get(f"/start?{query}").text)
@@ -129,9 +129,9 @@ def test_the_picker_pages_and_filters_within_scope_and_namespace(site, fleet, mo
         [],
     ]
     foreign = opened(site.visitor()).typed()
-    for visitor in (confined, site.visitor("read")):
+    for visitor in (confined, site.visitor("read"), site.visitor("approve", "enqueue")):
         assert visitor.get("/start?workflow=w").status_code == 403
         for path in ("/start", "/start/json"):
             assert visitor.post(path, json=foreign).status_code == 403
     reply = confined.post("/start", json=opened(confined, "ops/a").typed()).json()
-    assert (reply["said"][:11], reply["go"]) == ("Started run", None)  # It may not read the run.
+    assert reply["said"] == "Started ops/a."

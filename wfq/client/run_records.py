@@ -3,7 +3,7 @@
 import time
 from collections import defaultdict
 from contextlib import suppress
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import cached_property, reduce
 
 from wfq.client.children import ended_kin
@@ -83,6 +83,7 @@ def live_record(store: Store, bundles: Bundles, run_id: str) -> RunRecord | None
     if plan is None or plan.confidential:  # With no plan, nobody knows that it is not.
         return RunRecord(store, report, plan, None, "confidential", usage or {})
     if len(run.steps) > _WIDE:
+        run = replace(run, steps=dict(run.steps))  # The next look changes the onlooker's own.
         _followed[run_id] = onlooker, time.monotonic()
     return RunRecord(store, report, plan, run, None, usage or {})
 

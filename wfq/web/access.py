@@ -8,6 +8,7 @@ from fastapi.concurrency import run_in_threadpool
 from fastapi.security import HTTPBearer
 
 from wfq.definition.phrases import listed
+from wfq.inventory.summary import Inventory
 from wfq.ledger import histories, runs, tokens
 from wfq.model.config import Ceilings
 from wfq.model.errors import UnknownRun
@@ -82,6 +83,11 @@ def run_for(fleet: Served, token: Token, given: str) -> str:
         cause = f"{given!r} does not tell one run under {token.namespace}/ from the rest."
         raise UnknownRun(f"{cause} Give its whole id.") from None
     return run_id
+
+
+def inventory_for(fleet: Served, token: Token) -> Inventory:
+    found = fleet.stocktaker.take()
+    return found if token.namespace is None else found.within(token.covers)
 
 
 def require_unrevoked(fleet: Served, request: Request) -> None:

@@ -13,11 +13,10 @@ from wfq.inventory.records import Kind
 from wfq.ledger import approvals, lines, notices, totals
 from wfq.ledger.store import Store
 from wfq.model.times import DAY, local_now
-from wfq.web.access import Onlooker, Reader
+from wfq.web.access import Onlooker, Reader, inventory_for
 from wfq.web.fleet import Fleet
 from wfq.web.pages.rendering import link, page
 from wfq.web.pages.routing import page_router
-from wfq.web.routes.inventory import inventory_for
 
 router = page_router()
 

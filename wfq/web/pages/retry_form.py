@@ -14,10 +14,11 @@ from wfq.model import values
 from wfq.model.errors import Refused
 from wfq.model.instances import step_of
 from wfq.web import retries
-from wfq.web.access import Enqueuer, require_scope, run_for
+from wfq.web.access import require_scope, run_for
 from wfq.web.fleet import Fleet
 from wfq.web.pages.rendering import done, link, page
 from wfq.web.pages.routing import page_router
+from wfq.web.pages.visitors import Operator
 from wfq.web.problems import Problem, without_address
 
 router = page_router()
@@ -57,7 +58,7 @@ class Answers(BaseModel):
 
 @router.get("/runs/{id}/retry")
 def show_retry(
-    fleet: Fleet, token: Enqueuer, request: Request, id: str, latest: bool = False
+    fleet: Fleet, token: Operator, request: Request, id: str, latest: bool = False
 ) -> Response:
     run_id = run_for(fleet, token, id)
     doubts: Mapping[str, Doubt] = {}
@@ -89,7 +90,7 @@ def show_retry(
 
 
 @router.post("/runs/{id}/retry")
-def retry_run(fleet: Fleet, token: Enqueuer, request: Request, id: str, body: Answers) -> Response:
+def retry_run(fleet: Fleet, token: Operator, request: Request, id: str, body: Answers) -> Response:
     if body.steps:
         require_scope(token, "approve")
     old, decisions = run_for(fleet, token, id), body.decisions()

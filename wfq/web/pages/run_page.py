@@ -9,7 +9,7 @@ from wfq.ledger import admission
 from wfq.model.reports import causes_of, undoing_of
 from wfq.model.runs import RETRY_STATUSES
 from wfq.model.step_reports import instance_at
-from wfq.web.access import Enqueuer, Onlooker, run_for
+from wfq.web.access import Reader, run_for
 from wfq.web.fleet import Fleet
 from wfq.web.pages import log_views, run_rows
 from wfq.web.pages.drawing.pictures import Mark, draw
@@ -18,6 +18,7 @@ from wfq.web.pages.rendering import done, link, page
 from wfq.web.pages.routing import page_router
 from wfq.web.pages.step_details import StepDetails
 from wfq.web.pages.timelines import Lane, Timeline
+from wfq.web.pages.visitors import Operator
 
 router = page_router()
 
@@ -25,7 +26,7 @@ router = page_router()
 @router.get("/runs/{id}")
 def show_run(
     fleet: Fleet,
-    token: Onlooker,
+    token: Reader,
     request: Request,
     id: str,
     step: str = "",
@@ -43,7 +44,7 @@ def show_run(
     is_over = report["continued_by"] or record.absence in ("expired", "in-process")
     timeline = Timeline(record)
     lanes = [] if bare else timeline.lanes()
-    plan = record.plan if lanes and token.has("read") else None  # A graph tells of the definition.
+    plan = record.plan if lanes else None
     return page(
         request,
         "run.html",
@@ -68,7 +69,7 @@ def show_run(
 
 
 @router.get("/runs/{id}/log")
-def show_log(fleet: Fleet, token: Onlooker, id: str, step: str = "") -> Response:
+def show_log(fleet: Fleet, token: Reader, id: str, step: str = "") -> Response:
     record = record_of(fleet.store, fleet.bundles, run_for(fleet, token, id))
     if record.absence:
         raise NoLogs(record.id, record.absence)
@@ -81,7 +82,7 @@ def show_log(fleet: Fleet, token: Onlooker, id: str, step: str = "") -> Response
 
 
 @router.post("/runs/{id}/stop")
-def stop_run(fleet: Fleet, token: Enqueuer, id: str) -> Response:
+def stop_run(fleet: Fleet, token: Operator, id: str) -> Response:
     stopping = admission.request_stop(fleet.store, run_for(fleet, token, id))
     return done("The run is being stopped." if stopping else "The run had already ended.")
 

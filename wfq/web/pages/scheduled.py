@@ -7,7 +7,6 @@ from typing import Annotated, Literal
 from fastapi import Query, Request, Response
 from pydantic import BaseModel
 
-from wfq.client.schedules import changing
 from wfq.client.schedules.listing import Asked, Lister
 from wfq.definition.editing.original import Data
 from wfq.inventory.hosts.timings import next_after
@@ -15,11 +14,11 @@ from wfq.ledger import host_jobs, notices, schedules
 from wfq.ledger.store import Store
 from wfq.model.tokens import Token
 from wfq.web.access import Deployer, Reader, require_whole_fleet
-from wfq.web.fleet import Fleet, Served
+from wfq.web.fleet import Fleet
 from wfq.web.pages.rendering import done, page
 from wfq.web.pages.routing import page_router
 from wfq.web.problems import Problem
-from wfq.web.routes.schedules import editor_for, explained
+from wfq.web.schedule_edits import change
 
 router = page_router()
 
@@ -91,7 +90,7 @@ def show_host_jobs(fleet: Fleet, token: Reader, request: Request, find: str = ""
 
 @router.post("/scheduled/{id}/times", max_body_size=16 * 1024)
 def retime_schedule(fleet: Fleet, token: Deployer, id: str, body: Times) -> Response:
-    outcome = _change(fleet, token, id, body.written(), None)
+    outcome = change(fleet, token, id, body.written(), None)
     row = Lister(fleet.store).row(outcome.schedule)
     return done(" ".join([f"{row['workflow']} is now scheduled {row['words']}.", *outcome.notes]))
 
@@ -100,18 +99,10 @@ def retime_schedule(fleet: Fleet, token: Deployer, id: str, body: Times) -> Resp
 def switch_schedule(
     fleet: Fleet, token: Deployer, id: str, switch: Literal["pause", "resume"]
 ) -> Response:
-    name = _change(fleet, token, id, {}, switch == "resume").schedule.workflow
+    name = change(fleet, token, id, {}, switch == "resume").schedule.workflow
     if switch == "resume":
         return done(f"Resumed the schedule of {name}.")
     return done(f"Paused the schedule of {name}. What comes due meanwhile is skipped.")
-
-
-def _change(
-    fleet: Served, token: Token, id: str, fields: Data, enabled: bool | None
-) -> changing.Outcome:
-    with explained():
-        editor = editor_for(fleet, token, changing.require(fleet.store, id).workflow)
-        return changing.change(editor, id, fields, enabled)
 
 
 def _matcher(token: Token, typed: str) -> Callable[[str], bool]:

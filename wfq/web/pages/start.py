@@ -6,6 +6,7 @@ from typing import Annotated
 from fastapi import Query, Request, Response
 from pydantic import Field
 
+from wfq.client import starting
 from wfq.client.starting import Started
 from wfq.ledger import deployments
 from wfq.model import request_ids
@@ -13,7 +14,6 @@ from wfq.model.into import reads_payload
 from wfq.model.plan import Plan
 from wfq.model.tokens import Token
 from wfq.model.values import Json
-from wfq.web.access import Enqueuer, require_workflow
 from wfq.web.fleet import Fleet, Served
 from wfq.web.pages.effects import deeds
 from wfq.web.pages.forms.fields import ABSENT, Form
@@ -22,8 +22,9 @@ from wfq.web.pages.forms.posting import NEEDED, Filled, marked
 from wfq.web.pages.forms.reading import Mark
 from wfq.web.pages.rendering import done, link, page
 from wfq.web.pages.routing import page_router
+from wfq.web.pages.visitors import Operator
 from wfq.web.problems import Problem
-from wfq.web.routes.starts import Start, require_deployed, start_one
+from wfq.web.starts import deployed_bundle, start_one
 
 router = page_router()
 
@@ -45,7 +46,7 @@ class Starting(Filled):
 @router.get("/start")
 def show_start(
     fleet: Fleet,
-    token: Enqueuer,
+    token: Operator,
     request: Request,
     workflow: Annotated[str, Query(max_length=600)] = "",
     q: str = "",
@@ -53,7 +54,7 @@ def show_start(
 ) -> Response:
     if not workflow:
         return _picker(fleet, token, request, q, after)
-    bundle = _deployed(fleet, token, workflow)
+    bundle = deployed_bundle(fleet, token, workflow)
     plan = fleet.bundles.manifest(bundle).plan
     return page(
         request,
@@ -67,8 +68,8 @@ def show_start(
 
 
 @router.post("/start")
-def start(fleet: Fleet, token: Enqueuer, request: Request, body: Starting) -> Response:
-    plan = fleet.bundles.manifest(_deployed(fleet, token, body.workflow)).plan
+def start(fleet: Fleet, token: Operator, request: Request, body: Starting) -> Response:
+    plan = fleet.bundles.manifest(deployed_bundle(fleet, token, body.workflow)).plan
     form = _form(plan)
     if (value := body.value(form)) is ABSENT:
         if (root := body.root(form)).kind != "json":
@@ -79,21 +80,21 @@ def start(fleet: Fleet, token: Enqueuer, request: Request, body: Starting) -> Re
     ):
         raise marked(marks)
     run_id = _start_once(fleet, token, body, value).run_id
-    if not token.has("read"):
-        return done(f"Started run `{run_id}`.")
     return done(f"Started {plan.name}.", link(request, f"/runs/{run_id}"))
 
 
 @router.post("/start/json")
-def draft_input(fleet: Fleet, token: Enqueuer, body: Starting) -> Response:
-    return body.draft(_form(fleet.bundles.manifest(_deployed(fleet, token, body.workflow)).plan))
+def draft_input(fleet: Fleet, token: Operator, body: Starting) -> Response:
+    return body.draft(
+        _form(fleet.bundles.manifest(deployed_bundle(fleet, token, body.workflow)).plan)
+    )
 
 
 def _start_once(fleet: Served, token: Token, body: Starting, value: Json) -> Started:
     key = body.key.strip()
     with request_ids.asked_as(body.once):
         try:
-            start = Start(input=value, key=key or f"page:{body.once}")
+            start = starting.Request(value, key or f"page:{body.once}")
             started = start_one(fleet, token, body.workflow, start)
         except Problem as problem:
             if key or problem.body["code"] != "conflict":
@@ -126,13 +127,6 @@ def _picker(fleet: Served, token: Token, request: Request, q: str, after: str) -
         skipped=len(found) - len(rest),
         more=len(rest) > PAGE,
     )
-
-
-def _deployed(fleet: Served, token: Token, name: str) -> str:
-    require_workflow(token, name)
-    while not (bundle := deployments.deployed_bundle(fleet.store, name)):
-        require_deployed(fleet, token, name)
-    return bundle
 
 
 def _schema(plan: Plan) -> Json:

@@ -18,12 +18,11 @@ from wfq.model.config import Config
 from wfq.model.errors import WfqError
 from wfq.model.plan import Plan
 from wfq.model.tokens import Token
-from wfq.web.access import require_workflow
+from wfq.web.access import inventory_for, require_workflow
 from wfq.web.fleet import Served
 from wfq.web.pages.drawing.charts import Chart, chart_of_draft
 from wfq.web.pages.drawing.deployed import chart_of_bundle
 from wfq.web.problems import Problem
-from wfq.web.routes.inventory import inventory_for
 
 _LARGE = 20_000  # bytes
 

@@ -1,16 +1,28 @@
 """Who is at the browser, and whether it was one of our pages that sent a request."""
 
 import hmac
+from typing import Annotated
 
-from fastapi import Request, Response
+from fastapi import Depends, Request, Response
 
 from wfq.ledger import sessions, tokens
 from wfq.model.config import Ceilings
 from wfq.model.tokens import Token
+from wfq.web.access import Needs, require_scope
 from wfq.web.fleet import Served
 from wfq.web.problems import Problem
 
 OWNER = Token("owner", ("admin",))
+
+
+class _AlsoReads(Needs):
+    async def __call__(self, request: Request) -> Token:  # type: ignore[override]
+        require_scope(token := await super().__call__(request), "read")
+        return token
+
+
+# The forms that start and retry runs tell of definitions, which `enqueue` alone is never shown.
+Operator = Annotated[Token, Depends(_AlsoReads("enqueue"))]
 
 
 def token_of(fleet: Served, hashed: str) -> tuple[Token | None, Ceilings]:

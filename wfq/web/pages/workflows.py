@@ -6,12 +6,11 @@ from typing import Annotated
 from fastapi import Query, Request, Response
 
 from wfq.inventory.records import Finding
-from wfq.web.access import Reader
+from wfq.web.access import Reader, inventory_for
 from wfq.web.fleet import Fleet
 from wfq.web.pages import tree
 from wfq.web.pages.rendering import page
 from wfq.web.pages.routing import page_router
-from wfq.web.routes.inventory import inventory_for
 
 router = page_router()
 

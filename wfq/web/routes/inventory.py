@@ -5,9 +5,8 @@ from fastapi import Response
 
 from wfq.inventory.records import Runtime
 from wfq.inventory.summary import Inventory
-from wfq.model.tokens import Token
-from wfq.web.access import Reader
-from wfq.web.fleet import Fleet, Served
+from wfq.web.access import Reader, inventory_for
+from wfq.web.fleet import Fleet
 from wfq.web.routing import router_for
 
 router = router_for("inventory")
@@ -20,8 +19,3 @@ def get_inventory(fleet: Fleet, token: Reader, runtime: Runtime | None = None) -
     if runtime:
         found = found.of_runtime(runtime)
     return Response(msgspec.json.encode(found), media_type="application/json")
-
-
-def inventory_for(fleet: Served, token: Token) -> Inventory:
-    found = fleet.stocktaker.take()
-    return found if token.namespace is None else found.within(token.covers)

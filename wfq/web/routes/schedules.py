@@ -1,32 +1,23 @@
 """The schedules, listed and edited."""
 
-from collections.abc import Iterator
-from contextlib import contextmanager
 from typing import Annotated, Any, Literal
 
 from fastapi import Query, Response
 from pydantic import BaseModel, Field
 
 from wfq.client.schedules import changing
-from wfq.client.schedules.errors import ScheduleRefused
 from wfq.client.schedules.listing import Asked, Lister, State
-from wfq.client.schedules.publishing import Editor
-from wfq.ledger.versions import Provenance
-from wfq.model.tokens import Token
 from wfq.model.triggers import MissedRun, Overlap
 from wfq.web.access import Deployer, Reader, require_workflow
 from wfq.web.fleet import Fleet, Served
-from wfq.web.problems import Problem
 from wfq.web.routing import router_for
+from wfq.web.schedule_edits import change, editor_for, explained
 from wfq.web.shapes import Body, Limit, Next, as_reply
 
 router = router_for("schedules")
 
 _Type = Literal["schedule", "interval", "once"]
 _Text = Annotated[str | None, Field(max_length=500)]
-_CONFLICTS = ("undeployed-edits", "followed", "unsigned", "not-editable", "duplicate", "too-many")
-_STATUSES = dict.fromkeys((*_CONFLICTS, "overtaken"), 409)
-_STATUSES |= {"unknown-schedule": 404, "unknown-workflow": 404}
 
 
 class Schedule(BaseModel):
@@ -136,9 +127,7 @@ def add_schedule(fleet: Fleet, token: Deployer, body: NewSchedule) -> Response:
 def change_schedule(fleet: Fleet, token: Deployer, id: str, body: ScheduleFields) -> Response:
     """Change the given fields. The id stays."""
     enabled = body.enabled if "enabled" in body.model_fields_set else None
-    with explained():
-        editor = editor_for(fleet, token, changing.require(fleet.store, id).workflow)
-        return _reply(fleet, changing.change(editor, id, body.written(), enabled))
+    return _reply(fleet, change(fleet, token, id, body.written(), enabled))
 
 
 @router.delete("/schedules/{id}", response_model=ScheduleChange)
@@ -149,19 +138,6 @@ def delete_schedule(fleet: Fleet, token: Deployer, id: str) -> Response:
         return _reply(fleet, changing.delete(editor, id))
 
 
-def editor_for(fleet: Served, token: Token, workflow: str) -> Editor:
-    require_workflow(token, workflow)
-    return Editor(fleet.store, fleet.settings, Provenance(token.signature()))
-
-
 def _reply(fleet: Served, outcome: changing.Outcome, status: int = 200) -> Response:
     row = Lister(fleet.store).row(outcome.schedule)
     return as_reply({"schedule": row, "number": outcome.number, "notes": outcome.notes}, status)
-
-
-@contextmanager
-def explained() -> Iterator[None]:
-    try:
-        yield
-    except ScheduleRefused as refusal:
-        raise Problem(_STATUSES.get(refusal.code, 422), refusal.code, str(refusal)) from None

@@ -11,18 +11,17 @@ from pydantic import BaseModel, Field, model_validator
 
 from wfq.client import starting
 from wfq.client.starting import Started
-from wfq.definition.phrases import suggest
-from wfq.ledger import deployments
 from wfq.model.errors import Refused, WfqError
 from wfq.model.times import parse_duration, parse_instant
 from wfq.model.tokens import Token
-from wfq.web.access import Enqueuer, require_workflow
+from wfq.web.access import Enqueuer
 from wfq.web.document import ProblemBody
 from wfq.web.fleet import Fleet, Served
-from wfq.web.problems import Problem, problem_of
+from wfq.web.problems import Problem
 from wfq.web.reports import report_after
 from wfq.web.routing import TAKES_URL, router_for
 from wfq.web.shapes import Body, Duration, Instant, KeyHeader, Open, Wait, as_reply, one_key
+from wfq.web.starts import deployed_bundle, start_many, start_one
 
 router = router_for("runs")
 
@@ -30,10 +29,6 @@ LARGEST_BATCH = 1000
 
 _Name = Annotated[str, Path(max_length=600, description="The workflow, with any slashes.")]
 _URL = re.compile(r"https?://[^\s/?#]+\S*", re.IGNORECASE)
-_FORESEEABLE_KEY = re.compile(
-    r"(schedule|interval|once):[0-9]{4}-[0-9]{2}-|(after:[^:]+|retry|rerun|child):[0-9a-f-]{36}"
-)
-_NOT_YOURS = "This key has the form that wfq gives its own runs, which needs admin. Use another."
 
 
 class Start(Body):
@@ -92,9 +87,7 @@ async def start_run(
     start = body or Start()
     start.key = one_key(key, start.key, "key")
     url = getattr(request.state, "url", None)
-    [answer] = await run_in_threadpool(_start, fleet, token, name, [start], url)
-    if isinstance(answer, Refused):
-        raise _problem(answer, token)
+    answer = await run_in_threadpool(_start, fleet, token, name, start, url)
     reply = asdict(answer)
     if wait:
         with suppress(WfqError, Problem):  # The run is accepted, which an error would deny.
@@ -107,59 +100,28 @@ async def start_run(
 def start_runs(fleet: Fleet, token: Enqueuer, name: _Name, body: Batch) -> Response:
     """Start up to 1,000 runs. Each has a verdict of its own, in order."""
     verdicts = [
-        {"problem": _problem(answer, token).told(fleet.store)}
-        if isinstance(answer, Refused)
-        else asdict(answer)
-        for answer in _start(fleet, token, name, body.runs)
+        {"problem": answer.told(fleet.store)} if isinstance(answer, Problem) else asdict(answer)
+        for answer in start_many(fleet, token, name, _requests(fleet, body.runs))
     ]
     return as_reply({"runs": verdicts})
 
 
-def start_one(fleet: Served, token: Token, name: str, start: Start) -> Started:
-    """Raises Problem."""
-    [answer] = _start(fleet, token, name, [start])
-    if isinstance(answer, Refused):
-        raise _problem(answer, token)
-    return answer
-
-
-def _start(
-    fleet: Served, token: Token, name: str, starts: list[Start], url: bytes | None = None
-) -> list[Started | Refused]:
-    require_workflow(token, name)
+def _start(fleet: Served, token: Token, name: str, start: Start, url: bytes | None) -> Started:
     if url:
-        require_deployed(fleet, token, name)
-        starts[0].input = _url_input(fleet, name, url)
+        deployed_bundle(fleet, token, name)
+        start.input = _url_input(fleet, name, url)
+    return start_one(fleet, token, name, _requests(fleet, [start])[0])
+
+
+def _requests(fleet: Served, starts: list[Start]) -> list[starting.Request]:
     now = fleet.store.now() if any(start.delay for start in starts) else 0
-    requests = [starting.Request(s.input, s.key, start_at=_start_at(s, now)) for s in starts]
-    refused = {at for at, start in enumerate(starts) if _usurps(token, start.key)}
-    allowed = (each for at, each in enumerate(requests) if at not in refused)
-    given = iter(fleet.starter.start_many(name, allowed))
-    answers = [
-        Refused("invalid", _NOT_YOURS) if at in refused else next(given)
-        for at in range(len(starts))
-    ]
-    if any(isinstance(answer, Refused) and answer.reason == "invalid" for answer in answers):
-        require_deployed(fleet, token, name)
-    return answers
-
-
-def _usurps(token: Token, key: str | None) -> bool:
-    """Such a key would cancel a run that is yet to come, or give the id of one that has."""
-    return not token.has("admin") and bool(_FORESEEABLE_KEY.match(key or ""))
+    return [starting.Request(s.input, s.key, start_at=_start_at(s, now)) for s in starts]
 
 
 def _start_at(start: Start, now: int) -> int | None:
     if start.delay:
         return now + parse_duration(start.delay)
     return parse_instant(start.start_at) if start.start_at else None
-
-
-def require_deployed(fleet: Served, token: Token, name: str) -> None:
-    if not deployments.deployed_bundle(fleet.store, name):
-        known = filter(token.covers, deployments.deployed(fleet.store))
-        mend = suggest(name, known, starting.HOW_TO_DEPLOY)
-        raise Problem(404, "invalid", f"No workflow named {name!r} is deployed. {mend}")
 
 
 def _url_input(fleet: Served, name: str, body: bytes) -> dict[str, str]:
@@ -171,11 +133,3 @@ def _url_input(fleet: Served, name: str, body: bytes) -> dict[str, str]:
         if _URL.fullmatch(url := body.decode("utf-8-sig").strip()) and url.isprintable():
             return {"url": url}
     raise Refused("input", "The body is not one URL. Send it alone, with any spaces as %20.")
-
-
-def _problem(refusal: Refused, token: Token) -> Problem:
-    if refusal.reason == "conflict" and not token.has("read"):
-        # The first run's id would let whoever guesses a key read that run.
-        mend = "Send that input again, or use another key."
-        refusal = Refused("conflict", f"The key has already been used with another input. {mend}")
-    return problem_of(refusal)
