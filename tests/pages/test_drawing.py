@@ -108,8 +108,16 @@ def test_a_large_graph_is_about_the_shape_of_a_screen(edges):
 def test_a_layout_that_dies_or_never_ends_gives_a_grid(program, monkeypatch, caplog):
     monkeypatch.setattr(layers, "_PROGRAM", program)
     monkeypatch.setattr(layers, "_SECONDS", 0.2)
-    assert isinstance(lay_out.__wrapped__(((236, 68),) * 3, ((0, 1), (0, 2)), ()), Grid)
+    monkeypatch.setattr(layers, "_solved", layers._solved.__wrapped__)
+    assert isinstance(lay_out(((236, 68),) * 3, ((0, 1), (0, 2)), ()), Grid)
     assert "its layout failed" in caplog.text
+
+
+def test_a_shape_is_solved_once_whatever_its_nodes_say():
+    layers._solved.cache_clear()
+    for width in 100, 120:
+        assert not isinstance(lay_out([(width, 32)] * 3, [(0, 1), (0, 2)], []), Grid)
+    assert layers._solved.cache_info().misses == 1
 
 
 def test_what_is_too_much_to_draw_is_said():

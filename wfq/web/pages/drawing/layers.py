@@ -8,9 +8,11 @@ import json
 import logging
 import subprocess
 import sys
+import threading
 from collections import defaultdict
 from collections.abc import Sequence
 from dataclasses import dataclass
+from functools import lru_cache
 from itertools import pairwise, starmap
 from math import dist
 
@@ -24,7 +26,10 @@ edges, spacing = json.load(sys.stdin)
 [found] = fast_sugiyama.from_edges(edges, None, spacing, True, 0.1)
 json.dump([found[0], found[3]], sys.stdout)
 """
+# Its own alarm ends it, so it does not outlive a server that is killed.
+_LIMIT = "import signal; signal.setitimer(signal.ITIMER_REAL, {})\n"
 _SECONDS = 5
+_turns = threading.Semaphore(2)  # Many at once would starve each other past the limit.
 _BESIDE, _BELOW = 28, 52  # between nodes
 _LANE = 18  # between lines
 _ARROW = 9
@@ -58,7 +63,7 @@ def in_layers(
         chains = {pair: list(pair) for pair in down}
         solution: _Solution | None = _Solution(rows, dict.fromkeys(range(len(ranks)), 0), chains)
     else:
-        solution = _solved(len(sizes), down)
+        solution = _solved(len(sizes), tuple(down))
     if solution is None:
         return None
     boxes, bands = _placed(sizes, solution)
@@ -68,14 +73,19 @@ def in_layers(
     return Layers([boxes[node] for node in range(len(sizes))], lines, (min(xs), max(xs)))
 
 
-def _solved(count: int, down: list[Pair]) -> _Solution | None:
+@lru_cache(maxsize=256)
+def _solved(count: int, down: tuple[Pair, ...]) -> _Solution | None:
+    """A failure is kept too, or each renewal of the page would wait for it again."""
     # The library drops lone nodes, and lays out each component apart. One root joins them all.
     root, fed = count, {target for _, target in down}
     edges = [*down, *((root, node) for node in range(count) if node not in fed)]
     question = json.dumps([edges, CARD[0] + _BESIDE]).encode()
     try:
-        program = [sys.executable, "-P", "-c", _PROGRAM]
-        reply = subprocess.run(program, input=question, capture_output=True, timeout=_SECONDS)
+        program = [sys.executable, "-P", "-c", _LIMIT.format(_SECONDS) + _PROGRAM]
+        with _turns:
+            reply = subprocess.run(
+                program, input=question, capture_output=True, timeout=2 * _SECONDS
+            )
         places, pieces = json.loads(reply.stdout)
     except (OSError, ValueError, subprocess.TimeoutExpired) as error:
         log.warning(

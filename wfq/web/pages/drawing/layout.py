@@ -1,7 +1,7 @@
 """Where a graph's nodes and lines go. Only its shape counts, so most edits move nothing."""
 
 from collections import Counter
-from functools import lru_cache
+from collections.abc import Sequence
 
 from wfq.web.pages.drawing.grid import Grid, on_a_grid
 from wfq.web.pages.drawing.layers import Layers, in_layers
@@ -12,10 +12,7 @@ from wfq.web.pages.drawing.shapes import Pair, Size
 _WIDEST, _DEEPEST, _MOST_CROSSED = 12, 40, 600
 
 
-@lru_cache(maxsize=256)
-def lay_out(
-    sizes: tuple[Size, ...], edges: tuple[Pair, ...], loops: tuple[Pair, ...]
-) -> Layers | Grid:
+def lay_out(sizes: Sequence[Size], edges: Sequence[Pair], loops: Sequence[Pair]) -> Layers | Grid:
     """Nodes are numbered by their place in `sizes`. `loops` have no say in where they go."""
     ranks = ranks_of(len(sizes), edges)
     down = [(source, target) for source, target in edges if ranks[source] < ranks[target]]

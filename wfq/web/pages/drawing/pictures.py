@@ -80,9 +80,9 @@ def framed(chart: Chart, marks: Mapping[str, Mark] = {}) -> Frame:
     edges = [edge for (a, b), edge in chart.edges.items() if a in number and b in number]
     pairs = {(number[e.source], number[e.target]): e for e in edges if not e.is_tag}
     layout = lay_out(
-        tuple(map(_size_of, shown)),
-        tuple(pair for pair, edge in pairs.items() if not edge.is_back),
-        tuple(pair for pair, edge in pairs.items() if edge.is_back),
+        [_size_of(node) for node in shown],
+        [pair for pair, edge in pairs.items() if not edge.is_back],
+        [pair for pair, edge in pairs.items() if edge.is_back],
     )
     boxes = dict(zip(number, layout.boxes, strict=True))
 
