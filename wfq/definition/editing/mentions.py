@@ -15,8 +15,8 @@ def mentions_in(data: Data, name: str) -> list[tuple[str, Data]]:
     return [
         (section, part)
         for section in ("triggers", "steps", "feeds")
-        for part in _members(data.get(section))
-        if isinstance(part, dict) and part.get("workflow") == name
+        for part in mappings_in(data.get(section))
+        if part.get("workflow") == name
     ]
 
 
@@ -34,7 +34,7 @@ def others_naming(home: Home, name: str) -> Iterator[tuple[Original, Data]]:
                     yield original, data
 
 
-def _members(section: Json) -> list[Json]:
-    if isinstance(section, dict):
-        return list(section.values())
-    return section if isinstance(section, list) else []
+def mappings_in(section: Json) -> list[Data]:
+    """Its steps or triggers, as far as it is well formed."""
+    members = list(section.values()) if isinstance(section, dict) else section
+    return [each for each in members if isinstance(each, dict)] if isinstance(members, list) else []

@@ -4,6 +4,7 @@ from contextlib import suppress
 from dataclasses import dataclass, replace
 from functools import cached_property, lru_cache
 
+from wfq.client.confined_edits import home_for
 from wfq.definition.home import Home
 from wfq.definition.issues import Issue
 from wfq.definition.phrases import suggest
@@ -44,13 +45,6 @@ class Subject:
     @property
     def issues(self) -> list[Issue]:
         return self.verdict.issues if self.verdict else []
-
-
-def home_for(fleet: Served, token: Token) -> Home:
-    """Other namespaces' workflows are not in it, so no list or suggestion can name one."""
-    whole = Home(fleet.settings.home)
-    others = (name for name in whole.names() if not token.covers(name)) if token.namespace else ()
-    return Home(whole.root, dict.fromkeys(map(whole.path_of, others)))
 
 
 class Shelf:
@@ -134,7 +128,7 @@ class Shelf:
         path, config = self.home.path_of(name), self._config[0]
         verdict = validate(self.home, path, config)
         if verdict.issues and self._token.namespace:  # Their mends may name any workflow.
-            own = validate(home_for(self._fleet, self._token), path, config)
+            own = validate(home_for(self._token, self.home.root), path, config)
             verdict = own if own.issues else verdict
         draft = verdict.draft
         return verdict, chart_of_draft(name, draft, verdict.issues) if draft else Chart(name)

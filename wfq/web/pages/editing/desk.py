@@ -3,9 +3,10 @@
 import logging
 import os
 from collections.abc import Callable, Sequence
-from dataclasses import dataclass, replace
+from dataclasses import dataclass
 from functools import cached_property
 
+from wfq.client.confined_edits import home_for, within_reach
 from wfq.client.confinement import OutOfReach
 from wfq.definition.editing.commit import commit, holds, locked
 from wfq.definition.editing.edit import Edit, InvalidEdit, StaleEdit
@@ -21,8 +22,6 @@ from wfq.model.errors import FleetUnavailable, WfqError
 from wfq.model.tokens import Token
 from wfq.web.access import require_workflow
 from wfq.web.fleet import Served
-from wfq.web.pages.editing import reach
-from wfq.web.pages.subjects import home_for
 from wfq.web.problems import Problem
 
 log = logging.getLogger(__name__)
@@ -39,15 +38,11 @@ class Desk:
 
     @cached_property
     def home(self) -> Home:
-        return home_for(self.fleet, self.token)
+        return home_for(self.token, self.fleet.settings.home)
 
     @cached_property
     def deploys(self) -> bool:
         return is_followed(self.fleet.settings, self.fleet.store.url, self.fleet.store.prefix)
-
-    @property
-    def _confined(self) -> bool:
-        return self.token.namespace is not None
 
     def obstacle(self, name: str | None = None) -> str:
         """Why this workflow cannot be edited here or, with none, why none can be created."""
@@ -96,7 +91,7 @@ class Desk:
         except WfqError as error:  # The file is written, so this must not read as a refusal.
             log.warning("%s was saved and not deployed. %s", name, error)
             return "It could not be deployed now, and the web server's log says why."
-        if refusal and self._confined:  # It may quote a child's file in another namespace.
+        if refusal and self.token.namespace:  # It may quote a child's file in another namespace.
             return f"The running `wfq up` cannot take {name}, and its log says why."
         return self.plainly(refusal or "It is deployed.")
 
@@ -129,7 +124,10 @@ class Desk:
             raise Problem(409, "read-only", obstacle)
         try:
             with locked(self.home):
-                commit(edit := self._within_reach(name, operation))
+                edit = within_reach(
+                    self.fleet.store, self.token, name, lambda: operation(self.home)
+                )
+                commit(edit)
         except OutOfReach as error:
             raise Problem(403, "forbidden", str(error)) from None
         except StaleEdit:
@@ -143,19 +141,6 @@ class Desk:
         if edit.changed:
             who = self.token.signature()
             log.info("%s edited %s: %s. Its hash is %s.", who, name, deed, edit.hash)
-        return edit
-
-    def _within_reach(self, name: str, operation: Operation) -> Edit:
-        if not self._confined:
-            return operation(self.home)
-        try:
-            edit = operation(self.home)
-        except InvalidEdit as error:  # Its issues would tell which files there are elsewhere.
-            for change in error.changes[:1]:
-                reach.require_text(self.fleet.store, self.token, name, change)
-            raise
-        reach.require_text(self.fleet.store, self.token, name, edit.changes[0])
-        reach.require_whole_home(self.token, replace(edit, home=Home(self.home.root)))
         return edit
 
     def _stale(self, name: str) -> Problem:

@@ -1,20 +1,23 @@
-"""What a token that is confined to a namespace may write.
+"""What a token that is confined to a namespace may see of a home, and write in it.
 
 The rules of a deploy hold, since under `wfq up` an edit is one. Besides, a deploy brings its own
 files, while an edit has the server read them: so it may name no new file outside its namespace.
 """
 
 import re
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from contextlib import suppress
+from dataclasses import replace
+from pathlib import Path
 
 from wfq.client.confinement import OutOfReach, require, require_queue
 from wfq.definition.editing.commit import target_of
 from wfq.definition.editing.edit import Change, Edit, InvalidEdit
+from wfq.definition.editing.mentions import mappings_in
 from wfq.definition.editing.original import Data, version_of
 from wfq.definition.editing.review import reviewed
 from wfq.definition.family import descendants
-from wfq.definition.home import real
+from wfq.definition.home import Home, real
 from wfq.definition.phrases import quoted
 from wfq.definition.reader import read_yaml
 from wfq.definition.source import Unreadable, text_of
@@ -25,12 +28,34 @@ from wfq.model.values import Json
 _CLIMBS = re.compile(r"(?:^|[\s/='\"])\.\.(?:/|$)|\.\./")
 
 
-def require_text(store: Store, token: Token, name: str, change: Change) -> None:
+def home_for(token: Token, root: Path) -> Home:
+    """Other namespaces' workflows are not in it, so no list or suggestion can name one."""
+    whole = Home(root)
+    others = (name for name in whole.names() if not token.covers(name)) if token.namespace else ()
+    return Home(root, dict.fromkeys(map(whole.path_of, others)))
+
+
+def within_reach(store: Store, token: Token, name: str, operation: Callable[[], Edit]) -> Edit:
+    """The edit that an operation makes in the token's home. Raises OutOfReach."""
+    if token.namespace is None:
+        return operation()
+    try:
+        edit = operation()
+    except InvalidEdit as error:  # Its issues would tell which files there are elsewhere.
+        for change in error.changes[:1]:
+            _require_text(store, token, name, change)
+        raise
+    _require_text(store, token, name, edit.changes[0])
+    _require_whole_home(token, replace(edit, home=Home(edit.home.root)))
+    return edit
+
+
+def _require_text(store: Store, token: Token, name: str, change: Change) -> None:
     """It goes by the text alone, so its answer is the same whatever else the home holds."""
     data = _data(change.after)
     if data and version_of(data) != 2:
         raise OutOfReach(f"The token {token.name} edits only format v2. Write version: 2.")
-    for verb, parts in (("follows", _parts(data.get("triggers"))), ("calls", _steps(data))):
+    for verb, parts in (("follows", mappings_in(data.get("triggers"))), ("calls", _steps(data))):
         for part in parts:
             if isinstance(other := part.get("workflow"), str):
                 require(token, other, f"{name} {verb} {other}")
@@ -45,7 +70,7 @@ def require_text(store: Store, token: Token, name: str, change: Change) -> None:
             )
 
 
-def require_whole_home(token: Token, edit: Edit) -> None:
+def _require_whole_home(token: Token, edit: Edit) -> None:
     """The edit has passed among its own namespace, and here it is judged with the others."""
     outside = f"outside {token.namespace}/, where the token {token.name} does not reach"
     mend = "Nothing was written. Use a token for the whole fleet."
@@ -63,7 +88,7 @@ def require_whole_home(token: Token, edit: Edit) -> None:
 def _paths_out(token: Token, data: Data) -> Iterator[str]:
     steps = _steps(data)
     from_home = [data.get("sop"), *(step.get("prompt_file") for step in steps)]
-    from_home += [part.get("criteria") for part in _parts([data.get("evaluate")])]
+    from_home += [part.get("criteria") for part in mappings_in([data.get("evaluate")])]
     from_folder = [data.get("files"), *(step.get(key) for step in steps for key in ("argv", "cwd"))]
     yield from (path for path in _texts(from_home) if not token.covers(path))
     yield from filter(_CLIMBS.search, _texts([from_home, from_folder]))
@@ -77,13 +102,8 @@ def _data(content: bytes | None) -> Data:
 
 
 def _steps(data: Data) -> list[Data]:
-    steps = _parts(data.get("steps"))
-    return steps + _parts([step.get("undo") for step in steps])
-
-
-def _parts(section: Json) -> list[Data]:
-    members = list(section.values()) if isinstance(section, dict) else section
-    return [each for each in members if isinstance(each, dict)] if isinstance(members, list) else []
+    steps = mappings_in(data.get("steps"))
+    return steps + mappings_in([step.get("undo") for step in steps])
 
 
 def _texts(value: Json) -> Iterator[str]:
