@@ -143,6 +143,9 @@ def test_the_printed_commands_turn_a_crontab_line_off_and_on_unless_it_has_moved
     crontab.write_text(f"\n{text}")
     status, off = off_after(adoption.switch_over[1])
     assert (status != 0, off) == (True, {"prune"})
+    crontab.write_text(text.replace(name, "another"))
+    status, off = off_after(adoption.switch_over[1])
+    assert (status != 0, off) == (True, {"prune"})
 
 
 def test_the_command_names_the_mend_for_a_wrong_id_or_a_name_in_use(offline):

@@ -105,5 +105,5 @@ def gone(
 
 def problems(report: HostReport) -> Iterator[Finding]:
     for problem in report.problems:
-        message = f"Jobs on {report.host} may be absent from this list. {problem}"
+        message = f"Jobs on {report.host} may be absent from this list, or not run. {problem}"
         yield Finding("invalid", "low", report.host, message)

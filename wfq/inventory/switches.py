@@ -4,7 +4,7 @@ import re
 from shlex import quote
 from typing import NamedTuple
 
-from wfq.inventory.hosts.cron_folders import OWN_CRONTAB
+from wfq.inventory.hosts.crontabs import OWN_CRONTAB
 from wfq.model.host_jobs import HostJob
 
 
@@ -35,9 +35,10 @@ def switch_of(job: HostJob) -> Switch:
 
 
 def _editing(job: HostJob, start: str, replacement: str) -> str:
-    """It changes the line only while that has the job's times, and otherwise fails."""
+    """It changes the line only while that has the job's times and program, and otherwise fails."""
     times = job.timing.written.replace("*", r"\*").replace("@", r"\@").replace(" ", r"\s+")
-    change = rf"s{{{start}\s*-?{times}\s)}}{{{replacement}}}"
+    program = re.sub(r"[^\w-]", ".+", job.name) if job.name in job.command else ""
+    change = rf"s{{{start}\s*-?{times}\s.*{program})}}{{{replacement}}}"
     perl = quote(
         f'$ok = {change} if $. == {job.line}; END {{ $ok or die "The line has moved\\n" }}'
     )

@@ -53,7 +53,7 @@ class HostJob:
     host: str
     runtime: Runtime
     name: str
-    source: str  # a path, or `crontab -l`
+    source: str  # a path, or the command that lists a user's crontab
     line: int | None
     user: str
     timing: Timing

@@ -12,6 +12,7 @@ from wfq.inventory.hosts.survey import Survey, Unreadable
 from wfq.model.cron import NICKNAMES, CronError, find_zone
 from wfq.model.host_jobs import MASK, Call, HostJob, Launch, Timing
 
+OWN_CRONTAB = "crontab -l"
 DEFAULTS = {"PATH": "/usr/bin:/bin", "SHELL": "/bin/sh"}
 
 _NAMES = "sun|mon|tue|wed|thu|fri|sat|jan|feb|mar|apr|may|jun|jul|aug|sep|oct|nov|dec"
@@ -20,6 +21,7 @@ _JOB = re.compile(rf"-?(@[a-z_]{{1,12}}|{_FIELD}(?:[ \t]+{_FIELD}){{4}})[ \t]+(\
 _VARIABLE = re.compile(r"""(["']?)([A-Za-z_]\w*)\1[ \t]*=[ \t]*(.*)""", re.ASCII)
 _USER = re.compile(r"([A-Za-z0-9_][\w.@-]{0,63}\$?)[ \t]+(\S.*)")
 _BEFORE_STDIN = re.compile(r"(?:\\.?|[^%\\])*+")
+_CUT_SHORT = re.compile(rf"""\bdate\b[^;|&)]*\+[^\s;|&)]*%{re.escape(MASK)}$""")
 _FOR_CRON = ("MAILTO", "MAILFROM", "CRON_TZ", "RANDOM_DELAY", "CONTENT_TYPE")
 # In the comments of the crontabs that Debian and Red Hat hand out.
 _EXAMPLES = re.compile(r"tar -zcf /var/backups/home\.tgz /home/|user-name\s+command to be executed")
@@ -31,6 +33,11 @@ class Crontab:
     source: str
     owner: str | None  # None if each line names its user
     installed: bool | None
+
+    @property
+    def name(self) -> str:
+        """A user's is the same whether that user reads it or root does."""
+        return OWN_CRONTAB if self.owner and self.installed else PurePath(self.source).name
 
 
 def names_users(text: str) -> bool:
@@ -58,6 +65,8 @@ def read(survey: Survey, crontab: Crontab, text: str) -> None:
                 if not (commented and _EXAMPLES.search(line)):
                     job = _job(survey, crontab, line, variables)
                     survey.add(replace(job, line=number, enabled=not commented))
+                    if not commented and _CUT_SHORT.search(job.command):
+                        raise Unreadable("has a % at which cron ends the command. Write \\%.")
             except Unreadable:
                 if not commented:
                     raise
@@ -77,7 +86,7 @@ def _job(survey: Survey, crontab: Crontab, line: str, variables: dict[str, str])
     stdin = MASK if rest[len(written) + 1 :] else None
     name = _name(command)
     # Made of masked text alone, or a guess at a secret could be tested against it.
-    known = "\n".join((PurePath(crontab.source).name, user, schedule, command))
+    known = "\n".join((crontab.name, user, schedule, command))
     return HostJob(
         id=survey.id_of("crontab", f"{name}-{hashlib.sha256(known.encode()).hexdigest()[:6]}"),
         host=survey.host,
@@ -132,7 +141,7 @@ def _launch(command: str, stdin: str | None, variables: dict[str, str]) -> Launc
     if variables.get("MAILTO"):
         left_out.append("cron mailed its output. wfq logs it, and alerts when it fails.")
     if "\\\\" in command:
-        left_out.append("Some crons read \\\\ as one backslash. The command keeps both: check it.")
+        left_out.append("Debian's cron reads \\\\ as one backslash. The command keeps both: check it.")
     if "\ufffd" in command:
         left_out.append("The command has bytes that are not UTF-8. Mend each \ufffd in it.")
     call = Call((kept["SHELL"] or DEFAULTS["SHELL"], "-c", command))
