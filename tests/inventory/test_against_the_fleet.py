@@ -11,6 +11,7 @@ from wfq.inventory.stocktaker import Stocktaker
 from wfq.model.settings import Settings
 
 CHILD = {"call": {"kind": "workflow", "workflow": "child"}}
+FREE = "usd_per_million_in = 0\nusd_per_million_out = 0"  # Redis gives these back as 0.0
 SCRIPT = {"go": {"kind": "command", "side_effects": ["none"], "argv": ["sh", "go.sh"]}}
 
 
@@ -146,7 +147,7 @@ def test_pause_edits_the_file_and_is_no_drift_but_the_same_by_hand_is(fleet, des
 
 
 def test_a_changed_or_broken_configuration_is_found(fleet, desk):
-    fleet.configure('[periods]\non_time = "1m"')
+    fleet.configure('[lanes.sol]\nurl = "http://localhost"\nmodel = "m"\n' + FREE)
     fleet.deploy("w", {"a": shell()})
     assert desk.findings() == {}
     fleet.write("wfq.toml", '[periods]\non_time = "2m"')

@@ -125,13 +125,10 @@ class Stocktaker:
                 mend = f"Did you mean {near}?" if near else "Write it, or take its card out."
                 message = f"{OVERLAY} has a card for {id}, and there is no such workflow. {mend}"
                 yield Finding("missing", "medium", id, message)
-        if self._store and has_home and not checkout.config_error:
-            encode = deployments.encode_config
-            if encode(deployments.deployed_config(self._store)) != encode(checkout.config):
-                message = (
-                    f"{CONFIG} differs from what is deployed. `wfq deploy --all` publishes it."
-                )
-                yield Finding("drift", "medium", CONFIG, message)
+        store = self._store if has_home and not checkout.config_error else None
+        if store and deployments.deployed_config(store) != checkout.config:
+            message = f"{CONFIG} differs from what is deployed. `wfq deploy --all` publishes it."
+            yield Finding("drift", "medium", CONFIG, message)
 
 
 class _File(Generic[_Content]):
