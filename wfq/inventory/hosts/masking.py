@@ -48,15 +48,17 @@ _OPTIONS = {
         r"mysql\w*|mariadb[\w-]*|7z[ar]?|(un)?rar": r"-h?p(?! )",
         r"curl": r"(?:-[A-Za-z]*?[uU]|--(?:proxy-)?user) ?(?:[^:]*:(?=.))?",
         r"curl(\.exe)?": r"-b ?",
-        r"sshpass|mongo\w*|mydumper|docker|podman|helm|az|htpasswd": r"-p ?",
+        r"sshpass|mongo\w*|mydumper|docker|podman|helm|az|htpasswd|ncftp\w*": r"-p ?",
         r"(redis|valkey)-cli|https?": r"-a ?",
         r"(un)?zip|mosquitto_\w+|ipmitool|sqlcmd": r"-P ?",
         r"ldap\w+": r"-w ?",
         r"openssl": r"-(?:k|K|passin|passout) ",
         r"smbclient|lftp": r"(?:-[uU]|--user)[ =]?[^%,]*[%,]",
+        r"(?i:sendemail)|swaks": r"-[xa]p ",
         r"snmp\w+": r"-[cAX] ?",
     }.items()
 }
+_TOLD = re.compile(rf"(?<![\w.-]){_SECRET_NAME}(?: is|:) +([^\s'\"]+)")
 _READS_A_SECRET = re.compile(r"--pass\w+-(stdin|fd)|chpasswd|passwd|kinit|-S")
 _URL = re.compile(r"(?:\w://|\b(?=[\w-]+\.[a-z]{2,}/))([^\s/?#]*)([^\s?#'\"]*)([^\s'\"]*)")
 # The path of such a URL is all that it takes to post there.
@@ -67,6 +69,9 @@ _UUID = r"[0-9a-fA-F]{8}(?:-[0-9a-fA-F]{4}){3}-[0-9a-fA-F]{12}"
 def masked(script: str) -> str:
     """For a shell command, or any other line of text."""
     secret = set(_in_script(script, 0))
+    for comment in re.finditer(r"(?:^|\s)#.*", script):
+        told = _TOLD.finditer(script, *comment.span())
+        secret.update(at for each in told for at in range(*each.span(1)))
     # A backslash goes with the character that it quotes.
     secret |= {at - 1 for at in secret if at and script[at - 1] == "\\"}
     runs = groupby(enumerate(script), lambda each: each[0] in secret)
@@ -117,9 +122,8 @@ def _in_word(text: str, before: str, options: list[re.Pattern[str]], depth: int)
     for option in options:
         if found := option.fullmatch(text):
             yield found.span(1)
-        elif option.fullmatch(f"{before} x") and not option.fullmatch(before):
-            found = option.fullmatch(f"{before} {text}")
-            yield (max(0, found.start(1) - len(before) - 1) if found else 0), len(text)
+        elif not option.fullmatch(before) and (found := option.fullmatch(f"{before} {text}")):
+            yield max(0, found.start(1) - len(before) - 1), len(text)
     is_script = re.fullmatch(r"-[a-z]*c", before) and " " in text
     if not is_script and (found := re.fullmatch(r"([A-Z_][A-Z0-9_]*)=(.+)", text, re.DOTALL)):
         yield from [found.span(2)] * (not _is_plain(found[1], found[2]))
