@@ -2,6 +2,7 @@
 
 import json
 from collections.abc import Iterator
+from typing import Literal
 
 from wfq.definition.draft import Draft
 from wfq.definition.format.steps import ActionStep, CommandStep, Step, WaitStep
@@ -12,7 +13,14 @@ from wfq.model.references import reference_in
 from wfq.model.times import format_duration
 from wfq.model.values import Json
 
-EXECUTORS = {"action": "code", "command": "code", "agent": "model"}
+Executor = Literal["code", "judgment", "model", "human"]
+
+EXECUTORS: dict[str, Executor] = {
+    **dict.fromkeys(("action", "command"), "code"),
+    **dict.fromkeys(("model", "agent"), "model"),
+    "judgment": "judgment",
+    "human": "human",
+}
 ENDINGS = {"succeeded": "succeeds", "failed": "fails", "completed": "ends"}  # by a link's status
 _SIGNS = {"equals": "=", "not_equals": "≠", "gt": ">", "gte": "≥", "lt": "<", "lte": "≤"}
 

@@ -12,21 +12,16 @@ from wfq.definition.older.reading import format_of, read_older
 from wfq.definition.phrases import listed
 from wfq.definition.reader import read_yaml
 from wfq.definition.source import Unreadable, text_of
+from wfq.definition.step_notes import EXECUTORS
 from wfq.definition.structure import Definition, read_definition
 from wfq.definition.trigger_plans import time_trigger
-from wfq.inventory.records import Card, CardStep, Executor, Link
+from wfq.inventory.records import Card, CardStep, Link
 from wfq.model.host_jobs import StartedBy
 from wfq.model.instances import UNDO
 from wfq.model.triggers import TimeTrigger
 from wfq.model.values import Json
 from wfq.scheduler.wording import times_in_words
 
-_EXECUTORS: dict[str, Executor] = {
-    **dict.fromkeys(("action", "command"), "code"),
-    **dict.fromkeys(("model", "agent"), "model"),
-    "judgment": "judgment",
-    "human": "human",
-}
 _ENDS = {"succeeded": "succeeds", "failed": "fails", "completed": "ends"}
 
 
@@ -80,7 +75,7 @@ def _card(top: Workflow, steps: Mapping[str, kinds.Step]) -> Card:
         purpose=top.description.strip(),
         input=_shape(top.input),
         steps=tuple(
-            CardStep(name, _EXECUTORS.get(step.kind), step.kind)
+            CardStep(name, EXECUTORS.get(step.kind), step.kind)
             for name, step in steps.items()
             if not name.endswith(UNDO)
         ),

@@ -3,10 +3,10 @@
 from dataclasses import dataclass
 from typing import Literal, get_args
 
+from wfq.definition.step_notes import Executor
 from wfq.model.host_jobs import StartedBy
 
 Runtime = Literal["workflow", "crontab", "systemd", "launchd"]
-Executor = Literal["code", "judgment", "model", "human"]
 Severity = Literal["high", "medium", "low"]
 Relation = Literal["after", "followed-by", "calls", "called-by", "feeds", "fed-by"]
 Kind = Literal[
