@@ -8,7 +8,7 @@ from pathlib import Path
 import pytest
 
 from tests.fleet import shell
-from tests.inventory.desk import HOURLY, counted
+from tests.inventory.desk import HOURLY, counted, cron
 from tests.inventory.test_jobs import report
 from wfq.inventory import checkout
 from wfq.inventory.stocktaker import Stocktaker
@@ -57,6 +57,14 @@ def test_text_fits_80_columns_and_sums_up_a_long_list(fleet, desk):
         assert all(len(line) <= 80 or str(fleet.folder) in line for line in said.splitlines()), said
     assert "and 4 more" in desk.wfq("inventory", "attention", exits=1)
     assert "invoice-8 is not deployed" in desk.wfq("inventory", "attention", "--all", exits=1)
+
+
+def test_the_list_says_when_each_starts(offline, alone):
+    offline.define("often", triggers=[{"type": "interval", "minutes": 1}])
+    offline.define("weekdays", triggers=cron("0 9 * * 1-5"))
+    _, often, weekdays = alone.wfq("inventory", "list", "--no-scan").splitlines()
+    assert " every minute " in often
+    assert " at 09:00, Mon-Fri " in weekdays
 
 
 @pytest.mark.parametrize(

@@ -119,6 +119,7 @@ def test_a_workflow_that_begins_on_a_laptop_may_wait_for_it(fleet, desk):
         (["0 9-17 * * *"], at(10, 2, 17), at(10, 3, 10), 16 * HOUR),
         (["0 9 * * *"], at(10, 2, 8, 59), at(10, 4, 8, 59), DAY),  # a run by hand
         (["0 9 * * *", "0 21 * * *"], at(10, 2), at(10, 3), 12 * HOUR),
+        (["0 9 * * 1", "0 9 1 * *"], at(10, 5), at(10, 19), 7 * DAY),
         (["0 9 29 2 *"], at(1, 1), None, 1461 * DAY),
     ],
 )

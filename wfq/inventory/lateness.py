@@ -6,13 +6,12 @@ its gap, and a weekday or monthly one is not blamed for the days on which it doe
 
 import json
 from collections.abc import Sequence
-from datetime import date, timedelta
 from functools import lru_cache
 from itertools import pairwise
 from typing import NamedTuple
 
+from wfq.inventory.gaps import gap_of_crons
 from wfq.ledger.standings import Standing
-from wfq.model.cron import parse_cron
 from wfq.model.needs import GENERAL
 from wfq.model.times import DAY, HOUR, MINUTE, SECOND
 from wfq.model.triggers import TimeTrigger, ZoneChange
@@ -73,13 +72,15 @@ def expected_gap(triggers: Sequence[TimeTrigger]) -> int | None:
     for each in triggers:
         if each.cron:
             crons.setdefault(each.timezone, []).append(each.cron)
-    return min([*gaps, *(_longest_gap(*each) for each in crons.values())], default=None)
+    gaps += filter(None, (gap_of_crons(tuple(each)) for each in crons.values()))
+    return min(gaps, default=None)
 
 
-def span(duration: int) -> str:
-    """Roughly, in words."""
+def span(duration: int, *, exact: bool = False) -> str:
+    """In words, and unless `exact`, roughly."""
     units = (("day", DAY), ("hour", HOUR), ("minute", MINUTE), ("second", SECOND))
-    fitting = (unit for unit in units if duration >= 2 * unit[1] or duration == unit[1])
+    rough = () if exact else [unit for unit in units if duration >= 2 * unit[1]]
+    fitting = (unit for unit in units if unit in rough or (duration and not duration % unit[1]))
     name, size = next(fitting, units[-1])
     count = max(0, duration // size)
     return f"{count} {name}{'s' * (count != 1)}"
@@ -108,31 +109,3 @@ def _patience(first_steps: str) -> int:
     """A run that begins on a laptop may wait for it, and `max_wait` is what judges that."""
     steps = json.loads(first_steps)
     return max((s.get("max_wait", 0) for s in steps if s["queue"] != GENERAL), default=0)
-
-
-@lru_cache(maxsize=_CACHED)
-def _longest_gap(*texts: str) -> int:
-    crons = list(map(parse_cron, texts))
-    by_day: dict[int, frozenset[int]] = {}
-    for index, text in enumerate(texts):
-        for day in _days(f"0 0 {' '.join(text.split()[2:])}"):
-            by_day[day] = by_day.get(day, frozenset()) | {index}
-    times = {
-        firing: sorted({time for index in firing for time in crons[index].times})
-        for firing in set(by_day.values())
-    }
-    within = (later - earlier for each in times.values() for earlier, later in pairwise(each))
-    nights = {(b - a, by_day[a], by_day[b]) for a, b in pairwise(sorted(by_day))}
-    between = (days * DAY + times[after][0] - times[before][-1] for days, before, after in nights)
-    return max([*within, *between])
-
-
-@lru_cache(maxsize=1024)
-def _days(text: str) -> list[int]:
-    """Those that fire in a stretch that is long enough to show the pattern, as ordinals."""
-    cron, start = parse_cron(text), date(2001, 1, 1)
-    end = start + timedelta(days=15 if text.split()[2:4] == ["*", "*"] else 400)
-    days = [cron.first_day_from(start)]
-    while len(days) < 2 or days[-1] < end:
-        days.append(cron.first_day_from(days[-1] + timedelta(days=1)))
-    return [day.toordinal() for day in days]

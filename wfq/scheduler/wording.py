@@ -14,7 +14,11 @@ def times_in_words(trigger: TimeTrigger) -> str:
         return f"{cron_in_words(trigger.cron)}, in {zone}"
     if trigger.at:
         return f"once at {trigger.at}"
-    return f"every {trigger.minutes} minute{'s' * (trigger.minutes != 1)}"
+    return every(f"{trigger.minutes} minute{'s' * (trigger.minutes != 1)}")
+
+
+def every(span: str) -> str:
+    return f"every {span.removeprefix('1 ')}"
 
 
 @lru_cache(maxsize=4096)

@@ -31,7 +31,14 @@ def test_a_list_of_calendar_times_gives_a_cron_for_each(machine, binary):
     [
         ({"StartCalendarInterval": {"Minute": 5}}, "schedule", "at 5 minutes past the hour"),
         ({"StartCalendarInterval": {}}, "schedule", "every minute"),
-        ({"StartInterval": 45}, "schedule", "every 45s"),
+        ({"StartInterval": 45}, "schedule", "every 45 seconds"),
+        ({"StartInterval": 3600}, "schedule", "every hour"),
+        ({"StartInterval": 9000}, "schedule", "every 150 minutes"),
+        (
+            {"StartCalendarInterval": [{"Hour": 9, "Minute": 0, "Weekday": n} for n in (3, 1, 2)]},
+            "schedule",
+            "at 09:00, Monday through Wednesday",
+        ),
         ({"WatchPaths": ["/in"]}, "event", "when /in changes"),
         ({"RunAtLoad": True}, "event", "when it is loaded"),
         ({"KeepAlive": True, "StartInterval": 60}, "always-on", "always on"),

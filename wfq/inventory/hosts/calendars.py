@@ -4,11 +4,11 @@ import re
 from collections.abc import Collection
 from dataclasses import replace
 from datetime import datetime
-from itertools import groupby
 from zoneinfo import ZoneInfo
 
 from oncalendar import BaseIterator, OnCalendarError
 
+from wfq.inventory.gaps import Days, longest_gap
 from wfq.inventory.hosts import timings
 from wfq.inventory.hosts.survey import Survey, Unreadable
 from wfq.inventory.hosts.units import Setting, Unit
@@ -90,7 +90,7 @@ def _on_calendars(
     reasons += ["its times are in several zones"] * any(other != zone for _, other in calendars)
     if reasons:
         coming = [to_instant(time) for each in each_one if (time := next(each, None))]
-        gap = timings.longest_gap(list(map(_days, each_one)), to_datetime(survey.now).date())
+        gap = longest_gap(list(map(_days, each_one)), to_datetime(survey.now).date())
         words = "on " + ", and ".join(re.findall(r"OnCalendar=([^;]+)", timing.written))
         soonest = min(coming, default=None)
         timing = Timing("schedule", timing.written, words, (), None, zone, gap, soonest)
@@ -125,30 +125,19 @@ def _why_no_cron(calendar: BaseIterator) -> str | None:
 
 def _cron(calendar: BaseIterator) -> str:
     fields = (
-        _field(calendar.minutes, range(60)),
-        _field(calendar.hours, range(24)),
+        timings.cron_field(calendar.minutes, range(60)),
+        timings.cron_field(calendar.hours, range(24)),
         # A day field that starts with * does not count as restricted, so these have no steps.
-        _field(calendar.days, range(1, 32), steps=False),
-        _field(calendar.months, range(1, 13), steps=False),
-        _field({(day + 1) % 7 for day in calendar.weekdays}, range(7), steps=False),
+        timings.cron_field(calendar.days, range(1, 32), steps=False),
+        timings.cron_field(calendar.months, range(1, 13), steps=False),
+        timings.cron_field({(day + 1) % 7 for day in calendar.weekdays}, range(7), steps=False),
     )
     return " ".join(fields)
 
 
-def _field(values: Collection[int], whole: range, steps: bool = True) -> str:
-    ordered = sorted(values)
-    if ordered == list(whole):
-        return "*"
-    if steps and len(ordered) > 2 and ordered == list(whole[:: ordered[1] - ordered[0]]):
-        return f"*/{ordered[1]}"
-    runs = groupby(enumerate(ordered), lambda each: each[1] - each[0])
-    ranges = ([value for _, value in run] for _, run in runs)
-    return ",".join(f"{run[0]}-{run[-1]}" if run[1:] else str(run[0]) for run in ranges)
-
-
-def _days(calendar: BaseIterator) -> timings.Days:
+def _days(calendar: BaseIterator) -> Days:
     minutes = [hour * HOUR + each * MINUTE for hour in calendar.hours for each in calendar.minutes]
-    return timings.Days(
+    return Days(
         lambda day: (
             day.year in calendar.years
             and day.month in calendar.months

@@ -130,7 +130,7 @@ def _timing(survey: Survey, plist: _Plist, running: bool) -> Timing:
     timing, written = Timing("on-demand", "", "", timezone=survey.zone), []
     calendar = plist.start_calendar_interval
     if entries := [calendar] if isinstance(calendar, dict) else calendar:
-        crons = [" ".join(str(entry.get(key, "*")) for key in _FIELDS) for entry in entries]
+        crons = _crons(entries)
         try:
             timing = replace(timings.on_crons("", crons, survey.zone, survey.now), catches_up=True)
         except CronError as error:
@@ -163,6 +163,21 @@ def _timing(survey: Survey, plist: _Plist, running: bool) -> Timing:
     elif not written:
         timing = timings.refused(replace(timing, words="on demand"), "it has no schedule")
     return replace(timing, written="; ".join(written))
+
+
+def _crons(entries: list[dict[str, int]]) -> list[str]:
+    """launchd has no ranges, so it takes five entries to say each weekday. A cron takes one."""
+    weekdays: dict[str, set[int]] = {}
+    for entry in entries:
+        fields = [str(entry.get(key, "*")) for key in _FIELDS]
+        if "Weekday" in entry and "Day" not in entry:
+            weekdays.setdefault(" ".join(fields[:4]), set()).add(entry["Weekday"])
+        else:
+            weekdays[" ".join(fields)] = set()
+    return [
+        f"{start} {timings.cron_field(days, range(7), steps=False)}" if days else start
+        for start, days in weekdays.items()
+    ]
 
 
 def _launch(plist: _Plist, command: str, keys: set[str]) -> Launch:
