@@ -72,6 +72,32 @@ def test_a_known_job_that_is_gone_is_missing(fleet, desk):
     assert list(desk.findings()) == [("missing", id)]
 
 
+def test_two_users_of_a_host_each_keep_their_jobs(fleet, desk, monkeypatch):
+    def report_as(user, own="@daily mine"):
+        monkeypatch.setenv("LOGNAME", user)
+        found = scanned(fleet, own_cron=own, crontab="@daily root shared\nunreadable")
+        host_jobs.write(fleet.store, found)
+        return found
+
+    host, bobs = report_as("alice").host, report_as("bob").jobs[-1].id
+    assert desk.json("acknowledge")["entries"] == 3
+    report_as("alice")
+    summary = desk.json("summary")
+    assert (summary["hosts"], summary["summary"]["records"]) == ([host], 3)
+    assert [summary["summary"]["findings"][kind] for kind in ("missing", "invalid")] == [0, 1]
+    report_as("bob", "")
+    assert [id for kind, id in desk.findings() if kind == "missing"] == [bobs]
+    desk.json("forget", host)
+    assert desk.json("list")["records"] == []
+
+
+def test_a_line_that_cannot_be_read_is_listed_with_the_jobs_and_not_the_workflows(offline, alone):
+    host = scanned(offline, crontab="unreadable").host
+    files = ("--jobs-from", offline.folder / "jobs")
+    assert list(alone.findings("--runtime", "crontab", *files)) == [("invalid", host)]
+    assert alone.findings("--runtime", "workflow", *files) == {}
+
+
 def test_a_job_is_judged_as_of_its_report_so_a_sleeping_host_is_not_late(fleet, desk):
     then = fleet.store.now() - 5 * DAY
     id = report(fleet, ago=5 * DAY, records_runs=True, last_run=then - HOUR)

@@ -18,15 +18,13 @@ from wfq.model.host_jobs import HostReport
 def adopt(args: Namespace, store: Store | None, scanned: Sequence[HostReport]) -> Reply:
     if args.id is None:
         raise UsageError("Name a job. `wfq inventory list` gives their ids.")
-    stored = host_jobs.every(store) if store else []
-    newest = {report.host: report for report in (*stored, *scanned)}
-    jobs = {job.id: job for report in newest.values() for job in report.jobs}
+    jobs = {job.id: job for report in host_jobs.every(store, scanned) for job in report.jobs}
     if args.id not in jobs:
         near = next((id for id in jobs if args.id in id), None) or nearest(args.id, jobs)
         mend = f"Did you mean {near}?" if near else "`wfq inventory list` gives the ids."
         raise WfqError(f"No host has a job {args.id}. {mend}")
     job = jobs[args.id]
-    offers = next((report.offers for report in stored if report.host == job.host), ())
+    offers = [offer for report in host_jobs.every(store) for offer in report.offers]
     adoption = adopting.adoption_of(job, offers, args.name)
     editor = Editor(args)
     if not args.name and editor.home.has(adoption.name):
@@ -43,7 +41,7 @@ def forget(args: Namespace) -> Reply:
         raise UsageError("Name the host whose report is to be forgotten.")
     store = connect(args)
     if not host_jobs.forget(store, args.id):
-        hosts = [report.host for report in host_jobs.every(store)]
+        hosts = sorted({report.host for report in host_jobs.every(store)})
         mend = choose(args.id, hosts) if hosts else "No host has one."
         raise WfqError(f"The fleet has no report from {args.id}. {mend}")
     said = f"Forgot the jobs of {args.id}. A worker there with --report-jobs will bring them back."

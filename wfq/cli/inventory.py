@@ -67,7 +67,8 @@ class _Asked:
     def reply(self, found: Inventory, data: object, said: str, ok: bool = True) -> Reply:
         notes = []
         if not found.has_fleet:
-            notes.append("No fleet is running, so this is from the home's files and this machine.")
+            machine = "" if self.args.no_scan or self.args.jobs_from else " and this machine"
+            notes.append(f"No fleet is running, so this is from the home's files{machine}.")
         if not found.has_home:
             notes.append(f"There is no home at {as_typed(self.settings.home)}. --dir names one.")
         return Reply(_plain(data), said, ok, "\n".join(notes))
@@ -78,7 +79,7 @@ class _Asked:
             return [scan(self.args.jobs_from, system=False)]
         if self.args.no_scan or self.settings.redis_url:
             return []
-        here, reported = scan(), host_jobs.every(self.store) if self.store else []
+        here, reported = scan(), host_jobs.every(self.store)
         # A worker may have been told to report other files than the machine's own.
         is_reported = any(r.host == here.host and r.at > here.at - _FRESH for r in reported)
         return [] if is_reported else [here]

@@ -42,7 +42,7 @@ class Adoption:
 
 
 def adoption_of(job: HostJob, offers: Collection[str] = (), name: str | None = None) -> Adoption:
-    """`offers` are those of the worker that reported the job."""
+    """`offers` are those of the workers that report jobs."""
     _require_adoptable(job)
     name = name or re.sub(r"[^a-z0-9]+", "-", job.name.lower())[:64].strip("-") or "job"
     script = script_for(name, job.launch)

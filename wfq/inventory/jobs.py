@@ -1,6 +1,6 @@
 """Records and findings for hosts' own jobs. Each is judged as of its host's last report."""
 
-from collections.abc import Collection, Iterable, Iterator
+from collections.abc import Collection, Iterator
 
 from wfq.inventory.baseline import Entry
 from wfq.inventory.lateness import span
@@ -8,6 +8,7 @@ from wfq.inventory.overlay import OVERLAY, Overlay
 from wfq.inventory.records import Card, CardStep, Finding, Record
 from wfq.model.host_jobs import HostJob, HostReport
 from wfq.model.times import MINUTE, format_instant
+from wfq.scheduler.wording import every
 
 _SLACK = 2 * MINUTE  # Timers are not exact.
 _PACKAGED = ("/usr/lib/systemd/", "/lib/systemd/")
@@ -81,26 +82,26 @@ def findings_of(job: HostJob, at: int, declared: bool | None) -> Iterator[Findin
     elif (gap := timing.expected_gap) and (age := at - (job.last_run or at)) > 2 * gap + _SLACK:
         message = (
             f"{id} had not run for {span(age)} when {job.host} last reported, and should run "
-            f"at least every {span(gap)}. See its log there."
+            f"at least {every(span(gap))}. See its log there."
         )
         yield Finding("late", "high", id, message)
 
 
 def gone(
-    reports: Iterable[HostReport], overlay: Overlay, baseline: Collection[Entry]
+    reports: Collection[HostReport], overlay: Overlay, baseline: Collection[Entry]
 ) -> Iterator[Finding]:
     """Known jobs that their host no longer has. Nothing is said of a host with no report."""
     known = {*overlay.cards, *(each.record for each in baseline if each.kind == "orphan")}
-    for report in reports:
-        unread = ", or is in a file that cannot be read" if report.problems else ""
-        for id in known - {job.id for job in report.jobs} if report.at else ():
-            if id.startswith(f"{report.host}:") and not overlay.ignores(id):
-                carded = id in overlay.cards
-                accept = (
-                    f"take it out of {OVERLAY}" if carded else "run `wfq inventory acknowledge`"
-                )
-                message = f"{id} is gone from {report.host}{unread}. Put it back, or {accept}."
-                yield Finding("missing", "high", id, message)
+    hosts = {report.host for report in reports if report.at}
+    troubled = {report.host for report in reports if report.problems}
+    for id in known - {job.id for report in reports for job in report.jobs}:
+        host, is_job, _ = id.partition(":")
+        if is_job and host in hosts and not overlay.ignores(id):
+            unread = ", or is in a file that cannot be read" if host in troubled else ""
+            carded = id in overlay.cards
+            accept = f"take it out of {OVERLAY}" if carded else "run `wfq inventory acknowledge`"
+            message = f"{id} is gone from {host}{unread}. Put it back, or {accept}."
+            yield Finding("missing", "high", id, message)
 
 
 def problems(report: HostReport) -> Iterator[Finding]:

@@ -48,14 +48,13 @@ class Stocktaker:
         self.baseline = _File(settings.home / BASELINE, read_baseline, frozenset[Entry]())
 
     def take(self, scanned: Iterable[HostReport] = ()) -> Inventory:
-        """A report that is `scanned` takes the place of the fleet's for the same host."""
+        """A report that is `scanned` takes the place of the fleet's for the same host and user."""
         with self._lock:
             for each in (self._checkout, self.overlay, self.baseline):
                 each.refresh()
             has_home = bool(self._checkout.workflows) or (self._even_if_empty and self._is_folder())
             now, known = self._source.gather(has_home)
-            stored = host_jobs.every(self._store) if self._store else []
-            reports = list({each.host: each for each in (*stored, *scanned)}.values())
+            reports = host_jobs.every(self._store, scanned)
             records, findings = self._workflows(known, now)
             self._add_jobs(reports, known, has_home, records, findings)
             findings += self._of_the_home(known, has_home)
@@ -64,7 +63,7 @@ class Stocktaker:
             at=format_instant(now),
             has_fleet=self._store is not None,
             has_home=has_home,
-            hosts=tuple(sorted(each.host for each in reports if each.at)),
+            hosts=tuple(sorted({each.host for each in reports if each.at})),
             summary=summarise(records, findings),
             records=tuple(records),
             findings=tuple(findings),

@@ -58,8 +58,8 @@ class Inventory:
     def of_runtime(self, runtime: str) -> "Inventory":
         records = tuple(each for each in self.records if each.runtime == runtime)
         ids = {each.id for each in records}
-        ids |= {each.record for each in self.findings if _runtime_of(each.record) == runtime}
-        return self._with(records, tuple(f for f in self.findings if ids & {f.record, f.other}))
+        findings = (f for f in self.findings if f.other in ids or _bears_on(f, runtime))
+        return self._with(records, tuple(findings))
 
     def blocked_by(self, kinds: Collection[str]) -> "Inventory":
         """With findings of these kinds, too, as ones that fail a build."""
@@ -97,8 +97,11 @@ def _counted(keys: Sequence[str], found: Sequence[str | None]) -> dict[str, int]
     return {key: counts[key] for key in keys}
 
 
-def _runtime_of(id: str) -> str:
-    return id.split(":")[1] if ":" in id else "workflow"
+def _bears_on(finding: Finding, runtime: str) -> bool:
+    if (finding.kind, finding.severity) == ("invalid", "low"):  # A host's file, of any runtime.
+        return runtime != "workflow"
+    id = finding.record
+    return runtime == (id.split(":")[1] if ":" in id else "workflow")
 
 
 def _discreet(finding: Finding, hidden: set[str]) -> Finding:

@@ -88,3 +88,4 @@ class HostReport:
     jobs: tuple[HostJob, ...] = ()
     problems: tuple[Problem, ...] = ()
     offers: tuple[str, ...] = ()  # the worker's
+    user: str = ""  # who read them, since each user of a host sees other jobs

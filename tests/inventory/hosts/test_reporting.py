@@ -20,7 +20,8 @@ def test_a_worker_reports_its_hosts_jobs_only_when_told_to(fleet):
     (report,) = wait_until(lambda: host_jobs.every(fleet.store))
     assert (report.worker, report.offers) == ("told", ("worker.db",))
     assert {"mysqldump", "report", "org.example.photos"} <= {job.name for job in report.jobs}
-    assert b"hunter2" not in fleet.store.call("HGET", fleet.store.key("host-jobs"), report.host)
+    (stored,) = fleet.store.call("HVALS", fleet.store.key("host-jobs"))
+    assert b"hunter2" not in stored
     assert "hunter2" not in fleet.log()
 
 

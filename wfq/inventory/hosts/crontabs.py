@@ -141,7 +141,7 @@ def _launch(command: str, stdin: str | None, variables: dict[str, str]) -> Launc
     if variables.get("MAILTO"):
         left_out.append("cron mailed its output. wfq logs it, and alerts when it fails.")
     if "\\\\" in command:
-        left_out.append("Debian's cron reads \\\\ as one backslash. The command keeps both: check it.")
+        left_out.append("Debian's cron reads \\\\ as one backslash. The command keeps both.")
     if "\ufffd" in command:
         left_out.append("The command has bytes that are not UTF-8. Mend each \ufffd in it.")
     call = Call((kept["SHELL"] or DEFAULTS["SHELL"], "-c", command))

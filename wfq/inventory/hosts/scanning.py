@@ -41,7 +41,7 @@ def scan(
     problems = sorted(
         set(survey.problems), key=lambda each: (each.source, each.line or 0, each.cause)
     )
-    return HostReport(survey.host, None, survey.now, tuple(jobs), tuple(problems))
+    return HostReport(survey.host, None, survey.now, tuple(jobs), tuple(problems), user=survey.user)
 
 
 def _host() -> str:
