@@ -15,12 +15,16 @@ from wfq.cli.parser import build_parser
 from wfq.definition.json_schema import format_schema
 from wfq.definition.maintenance import WINDOW_KEYS
 from wfq.definition.manifests import ActionManifest, DeclaredError
+from wfq.inventory import snapshots
+from wfq.inventory.hosts.scanning import scan
+from wfq.ledger import host_jobs
 from wfq.model.config import Config
 from wfq.model.emissions import Emission, Target, Woken
 from wfq.model.errors import Refusal
 from wfq.model.kinds.action import CAPABILITIES
 from wfq.model.kinds.human import Decision
 from wfq.model.messages import Sent
+from wfq.model.settings import Settings
 from wfq.model.usage import Usage
 from wfq.monitor.metrics import FleetCollector
 from wfq.steps.capabilities.offered import LlmReply, ShellResult
@@ -114,13 +118,21 @@ def replies(fleet, desk):
     yield "json emit", _paths(emitted)
     yield "json runs --active", _paths(desk.json("runs", "--active"))
     perform_next(fleet, coordinate(fleet))
+    (crontab := fleet.folder / "crontab").write_text("@daily job\n")
+    report = scan([crontab], system=False)
+    host_jobs.write(fleet.store, report)
+    snapshots.record(fleet.store, Settings.read())
+    given = {"RUN": run, "JOB": report.jobs[0].id, "HOST": report.host}
     for line in (
         *("help", "list", "validate w", "graph w", "next w", "show w", "action list"),
         *("inspect RUN", "logs RUN", "replay RUN", "runs", "run w --dry-run", "status"),
         *("deployments", "schedules", "timezone", "hold w", "holds"),
         *("release w", "token create t", "token list", "approvals", "alerts", "spend", "intake"),
+        *(f"inventory {verb}" for verb in ("summary", "attention --runtime workflow", "list")),
+        *(f"inventory {verb}" for verb in ("show w", "json", "snapshot", "acknowledge")),
+        *("inventory adopt JOB", "inventory forget HOST"),
     ):
-        paths = _paths(desk.json(*line.replace("RUN", run).split()))
+        paths = _paths(desk.json(*(given.get(word, word) for word in line.split())))
         users = re.compile(r"\.(input|output)\.|^actions\[\]\.\w+\.")  # schemas and values
         yield f"json {line}", [path for path in paths if not users.search(path)]
 
