@@ -4,13 +4,13 @@ import json
 
 from tests.ledger.ended_runs import FAILURE, a_line, retain
 from tests.waiting import wait_until
-from wfq.ledger import lines, taking_in
-from wfq.model.times import format_instant
+from wfq.ledger import lines, run_search, taking_in
+from wfq.model.times import HOUR, format_instant
 
 
 def add(fleet, numbers, **fields):
-    now = format_instant(fleet.store.now())
-    made = [a_line(number, finished_at=now, **fields) for number in numbers]
+    later = format_instant(fleet.store.now() + HOUR)  # so that only its entry dates a line
+    made = [a_line(number, finished_at=later, **fields) for number in numbers]
     list(taking_in.send(fleet.store, (taking_in.offer_of(e, [], with_line=True) for e in made)))
 
 
@@ -34,7 +34,7 @@ def test_the_same_runs_are_found_however_far_the_index_has_come(fleet, keeper):
     while True:
         for wanted, *which in asked:
             read = [e for e in lines.newest_first(fleet.store, *which) if e["status"] in wanted]
-            assert list(lines.with_status(fleet.store, wanted, *which)) == read
+            assert list(run_search.with_status(fleet.store, wanted, *which)) == read
         if not more:
             break
         passes, more = passes + 1, keeper.pruner.prune()
@@ -49,7 +49,7 @@ def test_an_old_failure_is_found_without_reading_the_successes_since(fleet, keep
     read, loads = [], json.loads
     monkeypatch.setattr(json, "loads", lambda text: read.append(text) or loads(text))
 
-    assert numbers(lines.with_status(fleet.store, {"failed"})) == [1000, 0]
+    assert numbers(run_search.with_status(fleet.store, {"failed"})) == [1000, 0]
     assert len(read) == 2
 
 

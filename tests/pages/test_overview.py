@@ -4,6 +4,7 @@ import re
 from playwright.sync_api import expect
 
 from tests.fleet import shell
+from tests.pages.test_activity import line, take_in
 from tests.pages.visiting import MARKUP, holds_markup_as_text, words_of
 from tests.waiting import wait_until
 from wfq.client import holding
@@ -47,6 +48,12 @@ def test_the_overview_shows_workers_queues_the_mix_and_what_needs_attention(site
         assert not re.search("photos|worker.gpu|flower.example", confined.get(path).text)
     assert site.visitor("approve").get("/").headers["location"] == "/approvals"
     assert site.visitor("approve").get("/workflows").status_code == 403
+
+
+def test_a_quiet_namespace_has_its_latest_run_however_busy_the_rest_are(site, fleet):
+    fleet.deploy("shop/rare")
+    [own, *_] = take_in(fleet, [line("shop/rare"), *(line("busy") for _ in range(1001))])
+    assert re.findall('href="/runs/(.*?)"', site.visitor(namespace="shop").get("/").text) == [own]
 
 
 def test_findings_are_listed_by_kind(site, fleet):

@@ -13,7 +13,7 @@ from wfq.client.retrying import UNMEANT_STATUSES, unrecovered
 from wfq.client.run_lists import by_key
 from wfq.definition.home import Home
 from wfq.definition.phrases import suggest
-from wfq.ledger import deployments, jsonl, lines, notices, renames
+from wfq.ledger import deployments, jsonl, lines, notices, renames, run_search
 from wfq.ledger.file_store import record_abandoned
 from wfq.ledger.runs import where_old_runs_are
 from wfq.ledger.store import Store
@@ -112,9 +112,10 @@ def _ledger(
 ) -> tuple[Store | None, Iterator[LedgerLine], str]:
     settings = Settings.read(args.dir)
     if store := find_store(settings):
+        since = args.since or 0
         if args.status or args.unrecovered:
-            return store, lines.with_status(store, statuses, args.workflow, args.since or 0), ""
-        return store, lines.newest_first(store, args.workflow, args.since or 0), ""
+            return store, run_search.with_status(store, statuses, args.workflow, since), ""
+        return store, lines.newest_first(store, args.workflow, since), ""
     record_abandoned(settings.ledger)
     renamed = renames.read_renames(renames.path_beside(settings.ledger))
 

@@ -7,7 +7,7 @@ from dataclasses import dataclass
 from wfq.client import retrying
 from wfq.client.retrying import UNMEANT_STATUSES, Retry
 from wfq.engine.decisions import Decisions
-from wfq.ledger import lines
+from wfq.ledger import run_search
 from wfq.ledger.bundles import Bundles, DamagedBundle
 from wfq.ledger.store import Store
 from wfq.model.effects import LedgerLine
@@ -41,7 +41,7 @@ class Handled:
 
 def select(store: Store, selection: Selection) -> list[Handled]:
     """The list is fixed first, so a continuation that fails again is not taken up in turn."""
-    ledger = lines.with_status(store, selection.statuses, selection.workflow, selection.since)
+    ledger = run_search.with_status(store, selection.statuses, selection.workflow, selection.since)
     found = retrying.unrecovered(store, ledger, selection.statuses)
     return [Handled(line["run_id"], line["workflow"]) for line in found if selection.has(line)][
         ::-1

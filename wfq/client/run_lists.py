@@ -1,53 +1,48 @@
-"""Lists of runs. A page is its rows, and the cursor from which the next one is read."""
+"""Lists of runs, a page at a time, of the workflows that a token reaches."""
 
-from collections.abc import Callable
-from dataclasses import dataclass
-from typing import Any, Literal
+from collections.abc import Sequence
+from dataclasses import dataclass, replace
+from typing import Literal
 
 from wfq.client.fleet import row_of, with_holds
-from wfq.ledger import deployments, lines, run_pages, runs
+from wfq.ledger import deployments, lines, run_pages, run_search, runs
 from wfq.ledger.runs import LiveRun
 from wfq.ledger.store import Store
 from wfq.model.effects import LedgerLine
 from wfq.model.times import format_instant
-
-Page = tuple[list[Any], str | None]
-
-_MOST_READ = 2000  # lines for one page, so that a filter that matches little costs little
-_LEAST_READ = 100
+from wfq.model.tokens import Token
 
 
 @dataclass(frozen=True)
 class Asked:
-    workflow: str | None
-    visible: Callable[[str], bool]
-    cursor: str | None
+    token: Token
     limit: int
+    workflows: Sequence[str] | None = None  # or else all that the token reaches
+    cursor: str = ""
 
 
-def ended(store: Store, asked: Asked, status: str | None, since: int) -> Page:
+def reached_by(store: Store, token: Token) -> list[str]:
+    return list(filter(token.covers, deployments.known_workflows(store)))
+
+
+def ended(store: Store, asked: Asked, status: str = "", since: int = 0) -> run_search.Found:
     """Newest first. A page may be short, or empty, and still have one after it."""
-    rows: list[Any] = []
-    cursor, size = asked.cursor, max(asked.limit + 1, _LEAST_READ)
-    for _ in range(_MOST_READ // size):
-        found = list(run_pages.ended(store, asked.workflow, cursor, since, size))
-        for entry, line in found:
-            if line and asked.visible(line["workflow"]) and status in (None, line["status"]):
-                if len(rows) == asked.limit:
-                    return rows, cursor
-                rows.append(line)
-            cursor = entry
-        if len(found) < size:
-            return rows, None
-    return rows, cursor
+    token, names = asked.token, asked.workflows
+    if names is None and token.namespace:
+        names = reached_by(store, token)
+    found = run_search.ended(store, names, status, asked.cursor, since, asked.limit)
+    # A rename may have brought a workflow into the namespace, but not its earlier runs.
+    return replace(found, lines=[line for line in found.lines if token.covers(line["workflow"])])
 
 
-def live(store: Store, asked: Asked, state: Literal["active", "queued"]) -> Page:
-    """Oldest first."""
-    names = [asked.workflow] if asked.workflow else deployments.known_workflows(store)
+def live(
+    store: Store, asked: Asked, state: Literal["active", "queued"]
+) -> tuple[list[dict[str, object]], str | None]:
+    """Oldest first, with the cursor of the next page."""
+    names = asked.workflows or reached_by(store, asked.token)
     time, _, run_id = (asked.cursor or "0").partition("-")
     read = run_pages.active if state == "active" else run_pages.queued
-    places = read(store, list(filter(asked.visible, names)), (int(time), run_id), asked.limit + 1)
+    places = read(store, names, (int(time), run_id), asked.limit + 1)
     shown = places[: asked.limit]
     cursor = "{}-{}".format(*shown[-1]) if len(places) > asked.limit else None
     rows = list(map(_row, run_pages.runs_at(store, shown)))

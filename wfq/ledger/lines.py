@@ -5,10 +5,10 @@ Any line may be pruned between two reads, so a reader passes over an index entry
 
 import heapq
 import json
-from collections.abc import Collection, Iterator, Sequence
+from collections.abc import Iterator, Sequence
 from itertools import chain, islice
 
-from wfq.ledger.store import Reply, Store, fields_of
+from wfq.ledger.store import Store, fields_of
 from wfq.model.effects import LedgerLine
 
 _PAGE = 200
@@ -50,46 +50,15 @@ def scopes_of(store: Store, workflow: str) -> list[str]:
 def newest_first(store: Store, workflow: str | None = None, since: int = 0) -> Iterator[LedgerLine]:
     if workflow is None:
         return (json.loads(fields[1]) for _, fields in store.backwards("ledger", since))
-    indexes = [f"ledger:{scope}" for scope in scopes_of(store, workflow)]
-    return _paged_lines(store, (entry for entry, _ in _merged(store, indexes, since)))
-
-
-def with_status(
-    store: Store, statuses: Collection[str], workflow: str | None = None, since: int = 0
-) -> Iterator[LedgerLine]:
-    """Newest first. Unless successes are wanted, only those not yet indexed are read."""
-    if "succeeded" in statuses:
-        found = newest_first(store, workflow, since)
-    else:
-        found = _unsuccessful(store, statuses, workflow, since)
-    return (line for line in found if line["status"] in statuses)
+    indexes = (store.backwards(f"ledger:{scope}", since) for scope in scopes_of(store, workflow))
+    each = ((entry for entry, _ in index) for index in indexes)
+    return _paged_lines(store, heapq.merge(*each, key=order_of, reverse=True))
 
 
 def order_of(entry: bytes | str) -> tuple[int, int]:
     """An entry's time, and its number within that millisecond."""
     time, number = (entry if isinstance(entry, str) else entry.decode()).split("-")
     return int(time), int(number)
-
-
-def _unsuccessful(
-    store: Store, statuses: Collection[str], workflow: str | None, since: int
-) -> Iterator[LedgerLine]:
-    indexed = (store.call("HGET", store.key("ledger-state"), "indexed") or b"0-0").decode()
-    scopes = workflow and {scope.encode() for scope in scopes_of(store, workflow)}
-    oldest = since if since > order_of(indexed)[0] else f"({indexed}"
-    for _, fields in store.backwards("ledger", oldest):
-        if not scopes or fields_of(fields)["scope"] in scopes:
-            yield json.loads(fields[1])
-    older = _merged(store, [f"ledger-by:{status}" for status in statuses], since, indexed)
-    yield from _paged_lines(store, (e for e, (_, scope) in older if not scopes or scope in scopes))
-
-
-def _merged(
-    store: Store, streams: Sequence[str], oldest: int | str, newest: str = "+"
-) -> Iterator[Reply]:
-    """The entries of them all, each with its fields, newest first."""
-    each = (store.backwards(stream, oldest, newest) for stream in streams)
-    return heapq.merge(*each, key=lambda entry: order_of(entry[0]), reverse=True)
 
 
 def _paged_lines(store: Store, entries: Iterator[bytes]) -> Iterator[LedgerLine]:

@@ -1,33 +1,13 @@
-"""Runs, a page at a time. A cursor is a place in the order, so it outlives its run."""
+"""Live runs, a page at a time. A cursor is a place in the order, so it outlives its run."""
 
 import heapq
-import json
-from collections.abc import Iterator, Sequence
+from collections.abc import Sequence
 
-from wfq.ledger import lines, runs
+from wfq.ledger import runs
 from wfq.ledger.runs import LiveRun
 from wfq.ledger.store import Store
-from wfq.model.effects import LedgerLine
 
 Place = tuple[int, str]
-
-
-def ended(
-    store: Store, workflow: str | None, before: str | None, since: int, limit: int
-) -> Iterator[tuple[str, LedgerLine | None]]:
-    """Ledger entries, newest first, each with its line unless that has just been pruned."""
-    span = (f"({before}" if before else "+", since, "COUNT", limit)
-    if workflow is None:
-        for entry, fields in store.call("XREVRANGE", store.key("ledger"), *span):
-            yield entry.decode(), json.loads(fields[1])
-        return
-    scopes = lines.scopes_of(store, workflow)
-    indexes = store.call_each(("XREVRANGE", store.key("ledger", scope), *span) for scope in scopes)
-    found = (entry for index in indexes for entry, _ in index)
-    entries = heapq.nlargest(limit, found, key=lines.order_of)
-    replies = store.call_each(("XRANGE", store.key("ledger"), entry, entry) for entry in entries)
-    for entry, reply in zip(entries, replies, strict=True):
-        yield entry.decode(), json.loads(reply[0][1][1]) if reply else None
 
 
 def active(store: Store, workflows: Sequence[str], after: Place, limit: int) -> list[Place]:

@@ -1,15 +1,19 @@
 """Finding runs among many. Redis does the sifting, so only what matches is sent."""
 
+import heapq
 import json
 import time
-from collections.abc import Sequence
+from collections.abc import Collection, Iterator, Sequence
 from dataclasses import dataclass
 
+from wfq.ledger.lines import order_of
 from wfq.ledger.run_pages import Place
 from wfq.ledger.store import Store
 from wfq.model.effects import LedgerLine
 
 LONGEST_SEARCH_SECONDS = 0.6
+
+_PAGE = 200
 
 
 @dataclass(frozen=True)
@@ -44,6 +48,22 @@ def ended(
             lines = [json.loads(line) for _, line in found[:limit]]
             return Found(lines, cursor.decode() if cursor else None, bool(stop) and not is_full)
         before = stop.decode()
+
+
+def with_status(
+    store: Store, statuses: Collection[str], workflow: str | None = None, since: int = 0
+) -> Iterator[LedgerLine]:
+    """All of them, newest first, however long that takes."""
+    names = [workflow] if workflow else []
+
+    def having(status: str) -> Iterator[list[bytes]]:
+        before = b""
+        while before is not None:
+            found, before = store.run("find_lines", before, since, _PAGE, status, *names)
+            yield from found
+
+    merged = heapq.merge(*map(having, statuses), key=lambda each: order_of(each[0]), reverse=True)
+    return (json.loads(line) for _, line in merged)
 
 
 def live(store: Store, workflows: Sequence[str]) -> Live:

@@ -138,9 +138,9 @@ class Store:
         """A set's members, in order."""
         return sorted(name.decode() for name in self.call("SMEMBERS", self.key(*parts)))
 
-    def backwards(self, stream: str, oldest: int | str, newest: str = "+") -> Iterator[Reply]:
+    def backwards(self, stream: str, oldest: int) -> Iterator[Reply]:
         """A stream's entries, each with its fields, read a page at a time."""
-        end = newest.encode()
+        end = b"+"
         while page := self.call("XREVRANGE", self.key(stream), end, oldest, "COUNT", _PAGE):
             yield from page
             end = b"(" + page[-1][0]

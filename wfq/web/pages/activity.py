@@ -7,8 +7,9 @@ from typing import Annotated
 
 from fastapi import Query, Request, Response
 
+from wfq.client import run_lists
 from wfq.client.run_records import live_record
-from wfq.ledger import deployments, lines, run_pages, run_search, runs
+from wfq.ledger import lines, run_pages, run_search, runs
 from wfq.model.runs import END_STATUSES
 from wfq.model.times import parse_duration, parse_instant
 from wfq.model.tokens import Token
@@ -59,19 +60,18 @@ def show_activity(
         raise Problem(422, "invalid", f"status is one of {', '.join(_STATUSES)}.")
     if after and not (_PLACE if status in _LIVE else _ENTRY).fullmatch(after):
         raise Problem(422, "invalid", "This link leads to no page of runs. Open Activity anew.")
-    known = list(filter(token.covers, deployments.known_workflows(fleet.store)))
+    known = run_lists.reached_by(fleet.store, token)
     names = _meant(token, workflow, known)
-    since = _since(fleet, within)
+    chosen, since = names if workflow else None, _since(fleet, within)
     live, ended = Listing(), Listing()
     if find:
-        live, ended = _found(fleet, token, names if workflow else None, known, find, status, since)
+        live, ended = _found(fleet, token, chosen, known, find, status, since)
     elif status in _LIVE:
         live = _live(fleet, names, status, after, PAGE)
     else:
         if not status and not after:
             live = _live(fleet, names, "live", "", FEW_LIVE)
-        chosen = names if workflow or token.namespace else None
-        ended = _ended(fleet, token, chosen, status, after, since)
+        ended = _ended(fleet, run_lists.Asked(token, PAGE, chosen, after), status, since)
     return page(
         request,
         "activity.html",
@@ -119,14 +119,10 @@ def _live(fleet: Served, names: list[str], status: str, after: str, limit: int) 
     )
 
 
-def _ended(
-    fleet: Served, token: Token, names: list[str] | None, status: str, after: str, since: int
-) -> Listing:
-    found = run_search.ended(fleet.store, names, status, after, since, PAGE)
-    # A rename may have brought a workflow into the namespace, but not its earlier runs.
-    rows = [Row.ended(line) for line in found.lines if token.covers(line["workflow"])]
+def _ended(fleet: Served, asked: run_lists.Asked, status: str, since: int) -> Listing:
+    found = run_lists.ended(fleet.store, asked, status, since)
     searched_to = lines.order_of(found.cursor)[0] if found.cursor and found.gave_up else None
-    return Listing(rows, found.cursor, searched_to=searched_to)
+    return Listing(list(map(Row.ended, found.lines)), found.cursor, searched_to=searched_to)
 
 
 def _found(

@@ -1,16 +1,15 @@
 """The Overview: what needs attention, and the fleet as it stands."""
 
-from collections.abc import Callable, Iterator
 from itertools import islice
-from typing import Annotated, TypeVar
+from typing import Annotated
 
 from fastapi import Query, Request, Response
 from fastapi.responses import RedirectResponse
 
 from wfq.client import fleet as services
-from wfq.client import holding, links
+from wfq.client import holding, links, run_lists
 from wfq.inventory.records import Kind
-from wfq.ledger import approvals, lines, notices, totals
+from wfq.ledger import approvals, notices, totals
 from wfq.ledger.store import Store
 from wfq.model.times import DAY, local_now
 from wfq.web.access import Onlooker, Reader, inventory_for
@@ -20,10 +19,8 @@ from wfq.web.pages.routing import page_router
 
 router = page_router()
 
-_Row = TypeVar("_Row")
-
 _FEW = 6
-_MOST_SEARCHED = 1000
+_ALERTS_SEARCHED = 1000
 _FINDINGS_A_PAGE = 100
 
 
@@ -35,7 +32,7 @@ def show_overview(fleet: Fleet, token: Onlooker, request: Request) -> Response:
     counts = [each for each in totals.read(store) if token.covers(each.workflow)]
     asked = approvals.counts(store)
     status = None if token.namespace else services.status(store)
-    alerts = notices.alerts(store, local_now() - DAY)
+    alerts = islice(notices.alerts(store, local_now() - DAY), _ALERTS_SEARCHED)
     flower = links.flower_url(store, fleet.settings, with_login=token.has("admin"))
     return page(
         request,
@@ -49,8 +46,8 @@ def show_overview(fleet: Fleet, token: Onlooker, request: Request) -> Response:
         running=sum(each.active for each in counts),
         queued=sum(each.queued + each.occurrences for each in counts),
         approvals=sum(count for name, count in asked.items() if token.covers(name)),
-        runs=_newest(lines.newest_first(store), lambda line: token.covers(line["workflow"])),
-        alerts=_newest(alerts, lambda alert: token.covers(alert["workflow"] or "")),
+        runs=run_lists.ended(store, run_lists.Asked(token, _FEW)).lines,
+        alerts=list(islice((a for a in alerts if token.covers(a["workflow"] or "")), _FEW)),
         few=_FEW,
     )
 
@@ -88,7 +85,3 @@ def _concerns(store: Store, status: services.Status) -> list[str]:
     holds = [held.fleet, *(hold for each in held.workflows for hold in each.holds)]
     kept = dict.fromkeys(hold for hold in holds if hold and hold.kind != "pause")
     return [*said, *(f"Runs wait under {hold.describe()}." for hold in kept)]
-
-
-def _newest(rows: Iterator[_Row], is_visible: Callable[[_Row], bool]) -> list[_Row]:
-    return list(islice(filter(is_visible, islice(rows, _MOST_SEARCHED)), _FEW))

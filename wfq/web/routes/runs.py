@@ -67,17 +67,17 @@ def list_runs(
     """Ended runs, newest first. Or, oldest first, those that are `active` or `queued`."""
     if workflow:
         require_workflow(token, workflow)
-    asked = run_lists.Asked(workflow, token.covers, cursor, limit)
+    asked = run_lists.Asked(token, limit, [workflow] if workflow else None, cursor or "")
     if status == "active" or status == "queued":
         if since:
             raise Problem(422, "invalid", "query.since is for ended runs. Leave it out.")
         checked_cursor(cursor, r"[0-9]{1,18}-[0-9a-f-]{36}")
         rows, following = run_lists.live(fleet.store, asked, status)
-    else:
-        checked_cursor(cursor, r"[1-9][0-9]{0,17}-[0-9]{1,18}")
-        start = max(0, parse_instant(since)) if since else 0
-        rows, following = run_lists.ended(fleet.store, asked, status, start)
-    return as_reply({"runs": rows, "next": following})
+        return as_reply({"runs": rows, "next": following})
+    checked_cursor(cursor, r"[1-9][0-9]{0,17}-[0-9]{1,18}")
+    start = max(0, parse_instant(since)) if since else 0
+    found = run_lists.ended(fleet.store, asked, status or "", start)
+    return as_reply({"runs": found.lines, "next": found.cursor})
 
 
 @router.get("/runs/{id}", response_model=RunReport)
