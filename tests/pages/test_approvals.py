@@ -42,6 +42,7 @@ def test_a_token_with_only_approve_finds_reads_and_approves(site, fleet):
     for words in ("Refund this order?", "12345678901234567890", "moves money", "countdown"):
         assert words in html
     assert "/runs/" not in html
+    assert "does not stop" not in html
     assert visitor.get(f"/approvals/{run.id}/review/input").json() == ORDER
 
     assert decide(visitor, run.id, note="Rang\r\nthem").status_code == 200
@@ -87,6 +88,27 @@ def test_what_follows_has_neither_other_branches_nor_those_for_a_decline(site, f
     fleet.deploy("w", gated() | others | {"log": shell(needs=["pay"])})
     run, _ = fleet.client.enqueue("w"), coordinate(fleet)
     assert re.findall("<strong>(.*?)<", page(site.visitor(), run.id)) == ["pay", "log"]
+
+
+def test_the_pages_say_what_a_decline_does_not_stop_and_that_there_was_one(site, fleet):
+    approved = {"ref": "steps.review.output.approved", "equals": True}
+    steps = {
+        "review": {"kind": "human", "prompt": "Go on?"},
+        "guarded": shell(needs=["review"], when=approved),
+        "behind": shell(needs=["guarded"]),
+        "pay": shell(needs=["guarded"], side_effects=["money"]),
+        "save": shell(needs=["review"], side_effects=["write"]),
+    }
+    fleet.deploy("w", steps)
+    run, coordinator, visitor = fleet.client.enqueue("w"), coordinate(fleet), site.visitor()
+    assert "does not stop <b>save</b>," in page(visitor, run.id)
+    decide(visitor, run.id, decision="decline")
+    settle(coordinator)
+    perform_next(fleet, coordinator)
+    ran = [name for name, step in run.inspect()["steps"].items() if step["status"] == "succeeded"]
+    assert ran == ["review", "save"]
+    assert "was declined by token:" in visitor.get(f"/runs/{run.id}").text
+    assert "Step review was declined" in visitor.get("/activity").text
 
 
 def test_an_answer_that_does_not_fit_is_marked_and_the_step_goes_on_waiting(site, fleet):

@@ -122,6 +122,14 @@ def test_a_removed_step_hands_on_its_needs_once_nothing_reads_it(author, digest)
     assert written(digest)["steps"]["send"]["needs"] == ["rank"]
 
 
+def test_a_step_added_after_a_person_runs_only_if_they_approve(author, digest):
+    author.form("add-step", drawer="add", kind="human", after="rank").done(step="ask")
+    author.form("add-step", drawer="add", kind="command", after="ask").done(step="save")
+    steps = written(digest)["steps"]
+    assert steps["save"]["when"] == {"ref": "steps.ask.output.approved", "equals": True}
+    assert "when" not in steps["ask"]
+
+
 def test_links_are_classed_refused_and_removed(author, fleet, digest):
     for name, kind in (("words", "string"), ("numbers", "integer")):
         output = {"type": "object", "required": ["title"], "properties": {"title": {"type": kind}}}

@@ -26,7 +26,7 @@ from wfq.model.typed_names import meant_by
 from wfq.model.values import Json
 from wfq.web.access import Approver, Onlooker, run_for
 from wfq.web.fleet import Fleet, Served
-from wfq.web.pages.effects import deeds, following
+from wfq.web.pages.effects import deeds, despite_a_decline, following
 from wfq.web.pages.forms.fields import ABSENT, Form
 from wfq.web.pages.forms.making import NOTHING, form_for
 from wfq.web.pages.forms.posting import MOST_MARKS, NEEDED, Filled, marked
@@ -75,6 +75,7 @@ def show_approval(fleet: Fleet, token: Onlooker, request: Request, run: str, ste
         form=_form(_step(fleet, parked)),
         longest_note=MAX_NOTE,
         deeds=deeds(fleet.bundles, bundle, following(fleet.bundles, bundle, parked.step)),
+        unstopped=despite_a_decline(fleet.bundles, bundle, parked.step),
         expired=bool(parked.expires_at and parked.expires_at <= fleet.store.now()),
     )
 

@@ -1,6 +1,7 @@
 """What steps will do to the world, for a person who is about to let them."""
 
 import json
+import shlex
 from collections.abc import Iterable, Iterator
 from dataclasses import dataclass
 
@@ -10,7 +11,7 @@ from wfq.model.errors import one_line
 from wfq.model.kinds.action import Action
 from wfq.model.kinds.command import Command
 from wfq.model.kinds.workflow import Child
-from wfq.model.plan import Step
+from wfq.model.plan import Plan, Step
 
 _TESTS = {
     "equals": "is",
@@ -48,12 +49,29 @@ def deeds(bundles: Bundles, bundle: str, steps: Iterable[Step]) -> list[Deed]:
 def following(bundles: Bundles, bundle: str, step: str) -> Iterator[Step]:
     """The steps after a human step, but for those that are plainly for a decline."""
     declined = Condition(f"steps.{step}.output.approved", False)
-    plan, reached, frontier = bundles.manifest(bundle).plan, set[str](), [step]
+    plan = bundles.manifest(bundle).plan
+    reached = _reached(plan, [step])
+    return (each for each in plan.graph.values() if each.id in reached and each.when != declined)
+
+
+def despite_a_decline(bundles: Bundles, bundle: str, step: str) -> list[str]:
+    """A declined step has succeeded, so these go ahead: no gate or condition is on their way."""
+    plan = bundles.manifest(bundle).plan
+    reached = _reached(plan, [step])
+    after = [each for each in plan.graph.values() if each.id in reached]
+    held = [each.id for each in after if each.when or step in each.approvers]
+    loops = [each.id for each in (plan.graph[step], *after) if each.exit]
+    behind = _reached(plan, [*held, *loops]).union(held)
+    return [each.id for each in after if each.id not in behind]
+
+
+def _reached(plan: Plan, frontier: list[str]) -> set[str]:
+    reached = set[str]()
     while frontier:
         new = {each.id for each in plan.dependants[frontier.pop()]} - reached
         reached |= new
         frontier += new
-    return (each for each in plan.graph.values() if each.id in reached and each.when != declined)
+    return reached
 
 
 def _effects(bundles: Bundles, bundle: str, step: Step) -> tuple[str, ...]:
@@ -68,7 +86,7 @@ def _effects(bundles: Bundles, bundle: str, step: Step) -> tuple[str, ...]:
 def _runs(step: Step) -> str:
     match step.work:
         case Command(argv=argv):
-            return one_line(" ".join(argv), 160)
+            return one_line(shlex.join(argv), 160)
         case Action(name=name):
             return f"action {name}"
         case Child(workflow=name):

@@ -40,6 +40,12 @@ class Row:
         return parse_instant(ended) - parse_instant(began) if ended else None
 
     @property
+    def declined(self) -> list[str]:
+        """Such a step has succeeded, which alone would read as an approval."""
+        decisions = {name: step.get("decision") for name, step in self.run["steps"].items()}
+        return [name for name, each in decisions.items() if each and not each["approved"]]
+
+    @property
     def strip(self) -> tuple[list[tuple[str, float]], str]:
         """A cell for each step, or for many steps one for each fate, with its share. And words."""
         fates = [fate_of(step) for name, step in self.run["steps"].items() if id_in(name) == name]

@@ -56,6 +56,8 @@ class Lane:
         step = self.step
         if step["reused_from"]:
             return "assumed" if step["assumed"] else "reused"
+        if step.get("decision") and not step["decision"]["approved"]:
+            return "declined"
         if "items" in step:
             counts, total = Counter[str](step.get("item_counts")), step["items"]
             if counts["failed"]:

@@ -104,6 +104,10 @@ class Sheet:
         ids = (f"{kind}-{number}" if number > 1 else kind for number in count(1))
         needs = {"needs": [after]} if after in self.steps else {}
         fields = {"kind": kind, **needs, **self.KINDS[kind].skeleton}
+        asker = self.steps.get(after, {})
+        # Without this, a step goes ahead after a decline too.
+        if asker.get("kind") == "human" and not asker.keys() & {"output", "for_each"}:
+            fields["when"] = {"ref": f"steps.{after}.output.approved", "equals": True}
         return next(each for each in ids if each not in self.steps), fields
 
     def connections(self, *start: str | int) -> list[Connection]:
