@@ -110,6 +110,23 @@ def test_a_large_file_is_judged_anew_when_what_it_uses_changes(fleet, site):
         assert edges["large:count:use"].startswith(verdict)
 
 
+def test_a_large_graph_is_packed_unless_its_page_may_repeat_its_address(fleet, site):
+    fleet.define("large", {f"s{n}": shell() for n in range(200)})
+    visitor = site.visitor("read", "deploy")
+    packed = visitor.get("/canvas?workflow=large&step=chosen-words")
+    assert packed.num_bytes_downloaded * 5 < len(packed.content)
+    assert (len(drawn(packed.text, "node")), "chosen-words" in packed.text) == (200, False)
+    assert "content-encoding" not in visitor.get("/canvas?workflow=large&drawer=add").headers
+
+
+def test_errors_name_files_from_the_home(fleet, site):
+    fleet.action("A_BAD", "", input=7)
+    fleet.define("it", {"a": {"kind": "human", "prompt_file": "none.md"}, "b": {"uses": "A_BAD"}})
+    page = shown(site.visitor("read"), workflow="it", step="a")
+    assert "there is no none.md" in page
+    assert str(fleet.folder) not in page
+
+
 def test_neighbours_are_framed_as_far_as_the_token_reaches(fleet, site):
     def call(name):
         return {"go": {"kind": "workflow", "workflow": name}}

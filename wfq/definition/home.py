@@ -100,6 +100,14 @@ class Home:
         path, root = real(path.parent) / path.name, real(self.root)
         return path.relative_to(root).as_posix() if path.is_relative_to(root) else None
 
+    def shortened(self, text: str) -> str:
+        """A message with its files named from the home, for someone on another machine."""
+        for root in dict.fromkeys((str(self.root), as_typed(self.root))):
+            if root != ".":
+                text = text.replace(f"{root}/", "")
+                text = re.sub(rf" (in|from) {re.escape(root)}\.", r" \1 the home.", text)
+        return text
+
     def config(self) -> Config:
         from wfq.definition.config_file import read_config
 

@@ -115,6 +115,14 @@ def test_no_list_or_error_names_another_namespace(confined, fleet):
     confined.form("link", "billing/send", drawer="links").refused(403, upstream="payroll/secret")
 
 
+def test_a_broken_configuration_is_quoted_only_to_the_whole_fleet(confined, author, fleet):
+    fleet.write("wfq.toml", "[authorities.payroll]\nworkflows = 7\n")
+    for visitor in confined, author:
+        detail = visitor.yaml("billing/send").refused()["detail"]
+        assert "until wfq.toml is mended" in detail
+        assert ("payroll" in detail) == (visitor is author)
+
+
 def test_a_confined_edit_reaches_nothing_outside_whether_or_not_it_exists(confined, fleet):
     fleet.define("billing/middle", {"call": {"kind": "workflow", "workflow": "payroll/secret"}})
     form = confined.yaml("billing/send")

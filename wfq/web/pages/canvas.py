@@ -1,5 +1,6 @@
 """The Canvas: one workflow's graph among its neighbours, or all the workflows."""
 
+import gzip
 from collections import Counter
 from contextlib import suppress
 from dataclasses import replace
@@ -25,6 +26,7 @@ from wfq.web.problems import Problem
 
 router = page_router()
 
+_WORTH_PACKING = 100_000  # bytes
 _MOST_FRAMES = 60
 _MOST_NEIGHBOURS = 24
 _MOST_UNFOLDED, _MOST_STEPS = 8, 12  # Other workflows show their steps only if few and small.
@@ -53,7 +55,7 @@ def show_canvas(
         is_drawn = tab != "yaml" and only != "drawer"
         others = shelf.linked_to(workflow) if is_drawn else []
         picture = _among(request, shelf, subject, others[:_MOST_NEIGHBOURS]) if is_drawn else None
-    return page(
+    reply = page(
         request,
         "canvas.html",
         subject=subject,
@@ -65,6 +67,16 @@ def show_canvas(
         node=subject.chart.nodes.get(step),
         edge=subject.chart.edges.get((source, target)),
     )
+    # Only `drawer` repeats text of the address, whose packed size could betray the CSRF token.
+    return reply if "drawer" in request.query_params else _packed(request, reply)
+
+
+def _packed(request: Request, reply: Response) -> Response:
+    """A large graph shrinks to a tenth."""
+    if len(reply.body) > _WORTH_PACKING and "gzip" in request.headers.get("accept-encoding", ""):
+        reply.body = gzip.compress(reply.body, compresslevel=1)
+        reply.headers.update({"Content-Encoding": "gzip", "Content-Length": str(len(reply.body))})
+    return reply
 
 
 def _among(request: Request, shelf: Shelf, subject: Subject, others: list[str]) -> Picture:

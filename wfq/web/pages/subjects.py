@@ -87,7 +87,7 @@ class Shelf:
         try:
             return self.home.config(), ""
         except WfqError as error:
-            return Config(), str(error)
+            return Config(), self.home.shortened(str(error))
 
     @cached_property
     def _state_of_the_home(self) -> int:
@@ -130,8 +130,9 @@ class Shelf:
         if verdict.issues and self._token.namespace:  # Their mends may name any workflow.
             own = validate(home_for(self._token, self.home.root), path, config)
             verdict = own if own.issues else verdict
-        draft = verdict.draft
-        return verdict, chart_of_draft(name, draft, verdict.issues) if draft else Chart(name)
+        issues = [replace(i, message=self.home.shortened(i.message)) for i in verdict.issues]
+        verdict, draft = replace(verdict, issues=issues), verdict.draft
+        return verdict, chart_of_draft(name, draft, issues) if draft else Chart(name)
 
 
 @lru_cache(maxsize=4)

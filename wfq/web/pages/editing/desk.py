@@ -93,14 +93,7 @@ class Desk:
             return "It could not be deployed now, and the web server's log says why."
         if refusal and self.token.namespace:  # It may quote a child's file in another namespace.
             return f"The running `wfq up` cannot take {name}, and its log says why."
-        return self.plainly(refusal or "It is deployed.")
-
-    def plainly(self, text: str) -> str:
-        """Files are named from the home, wherever the server keeps that."""
-        for root in dict.fromkeys((str(self.home.root), as_typed(self.home.root))):
-            if root != ".":
-                text = text.replace(f"{root}/", "").replace(f" in {root}.", " in the home.")
-        return text
+        return self.home.shortened(refusal or "It is deployed.")
 
     def rows(self, name: str, issues: Sequence[Issue]) -> list[dict[str, object]]:
         """The first few. One that is in another file has no line, and names that file."""
@@ -109,8 +102,8 @@ class Desk:
             {
                 "line": issue.line if issue.file == own else None,
                 "column": issue.column,
-                "code": issue.code if issue.file == own else self.plainly(issue.file),
-                "message": self.plainly(issue.message),
+                "code": issue.code if issue.file == own else self.home.shortened(issue.file),
+                "message": self.home.shortened(issue.message),
             }
             for issue in issues[:_MOST_ISSUES]
         ]
@@ -122,6 +115,13 @@ class Desk:
     def _write(self, name: str, operation: Operation, deed: str, obstacle: str) -> Edit:
         if obstacle:
             raise Problem(409, "read-only", obstacle)
+        try:
+            self.home.config()
+        except WfqError as error:
+            why = "" if self.token.namespace else self.home.shortened(f"\n{error}")
+            raise Problem(
+                422, "invalid", f"Nothing can be saved until wfq.toml is mended.{why}"
+            ) from None
         try:
             with locked(self.home):
                 edit = within_reach(
@@ -137,7 +137,7 @@ class Desk:
         except FleetUnavailable:
             raise
         except WfqError as error:
-            raise Problem(422, "invalid", self.plainly(str(error))) from None
+            raise Problem(422, "invalid", self.home.shortened(str(error))) from None
         if edit.changed:
             who = self.token.signature()
             log.info("%s edited %s: %s. Its hash is %s.", who, name, deed, edit.hash)

@@ -89,7 +89,7 @@ class Sheet:
     def findings_of(self, step: str) -> list[tuple[str, str]]:
         """Each with its tone."""
         return [
-            (tone, self.desk.plainly(issue.message))
+            (tone, self.desk.home.shortened(issue.message))
             for tone, issues in (("bad", self.subject.issues), ("warn", self._warnings))
             for issue in issues
             if f"{issue.path}.".startswith(f"steps.{step}.")
