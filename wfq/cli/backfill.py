@@ -6,9 +6,10 @@ from functools import cache
 
 from wfq.cli.arguments import UsageError
 from wfq.cli.connection import connect
-from wfq.cli.output import Reply, plural, say, table
+from wfq.cli.output import Reply, say, table
 from wfq.client.backfilling import Backfill
 from wfq.client.starting import Started
+from wfq.definition.phrases import plural
 from wfq.model.errors import FleetUnavailable, Refused
 from wfq.model.times import format_instant
 

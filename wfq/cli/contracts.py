@@ -2,10 +2,10 @@
 
 from argparse import Namespace
 
-from wfq.cli.output import Reply, plural, table
+from wfq.cli.output import Reply, table
 from wfq.definition.actions import ActionPackage
 from wfq.definition.home import Home
-from wfq.definition.phrases import listed
+from wfq.definition.phrases import listed, plural
 from wfq.definition.specificity import specificity
 from wfq.definition.validate import validate_each
 from wfq.model.errors import WfqError

@@ -7,10 +7,10 @@ from typing import Any
 from wfq.cli import deploy_gate as gate
 from wfq.cli.arguments import UsageError
 from wfq.cli.depots import open_depot
-from wfq.cli.output import Reply, plural, say, table
+from wfq.cli.output import Reply, say, table
 from wfq.client.deploying import Proposal, Request, propose, publish
 from wfq.definition.home import Home
-from wfq.definition.phrases import listed
+from wfq.definition.phrases import listed, plural
 from wfq.definition.validate import validate_each
 from wfq.ledger import renames
 from wfq.ledger.versions import CONFIG

@@ -4,7 +4,8 @@ from argparse import Namespace
 from collections import Counter
 from dataclasses import asdict
 
-from wfq.cli.output import Reply, plural, table
+from wfq.cli.output import Reply, table
+from wfq.definition.phrases import plural
 from wfq.model.settings import Settings
 from wfq.monitor.doctor.examination import examine
 

@@ -5,12 +5,12 @@ from argparse import Namespace
 from contextlib import closing
 from pathlib import Path
 
-from wfq.cli.output import Reply, plural
+from wfq.cli.output import Reply
 from wfq.cli.step_rows import abridged
 from wfq.cli.validate import issue_rows
 from wfq.definition.home import Home, fixtures_path
 from wfq.definition.issues import Issue
-from wfq.definition.phrases import as_typed, listed
+from wfq.definition.phrases import as_typed, listed, plural
 from wfq.definition.validate import validate
 from wfq.local.fixtures import read_fixtures
 from wfq.local.subjects import Subject, subject_of

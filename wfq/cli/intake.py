@@ -5,7 +5,8 @@ from itertools import islice
 
 from wfq.cli.arguments import UsageError
 from wfq.cli.connection import connect
-from wfq.cli.output import Reply, plural, table
+from wfq.cli.output import Reply, table
+from wfq.definition.phrases import plural
 from wfq.ledger import intake
 
 

@@ -10,8 +10,8 @@ from wfq.cli import inventory_text as text
 from wfq.cli.adopt import adopt, forget
 from wfq.cli.arguments import UsageError
 from wfq.cli.connection import open_store
-from wfq.cli.output import Reply, plural
-from wfq.definition.phrases import as_typed, choose, listed, nearest
+from wfq.cli.output import Reply
+from wfq.definition.phrases import as_typed, choose, listed, nearest, plural
 from wfq.inventory import snapshots
 from wfq.inventory.baseline import renewed, write_baseline
 from wfq.inventory.hosts.scanning import scan

@@ -49,10 +49,6 @@ def table(rows: Iterable[Sequence[object]], heading: Sequence[str] = (), indent:
     return "\n".join(indent + "  ".join(map(str.ljust, line, widths)).rstrip() for line in lines)
 
 
-def plural(number: int, noun: str) -> str:
-    return f"{number} {noun}{'s' * (number != 1)}"
-
-
 def elapsed(milliseconds: int | None) -> str:
     if milliseconds is None:
         return ""

@@ -3,8 +3,9 @@
 from argparse import Namespace
 
 from wfq.cli.connection import find_store
-from wfq.cli.output import Reply, plural, table
+from wfq.cli.output import Reply, table
 from wfq.definition.home import Home
+from wfq.definition.phrases import plural
 from wfq.definition.validate import Verdict, validate_home
 from wfq.ledger import deployments
 from wfq.local import home_state

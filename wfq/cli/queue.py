@@ -6,8 +6,9 @@ from dataclasses import asdict
 from wfq.cli.arguments import UsageError
 from wfq.cli.connection import connect
 from wfq.cli.inputs import read_input
-from wfq.cli.output import Reply, elapsed, plural, pretty, table
+from wfq.cli.output import Reply, elapsed, pretty, table
 from wfq.client import dead_letters, queues
+from wfq.definition.phrases import plural
 from wfq.ledger import deployments
 from wfq.ledger.queues import Depths
 

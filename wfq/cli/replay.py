@@ -5,10 +5,11 @@ from collections.abc import Iterator
 
 from wfq.cli.arguments import UsageError
 from wfq.cli.connection import find_store
-from wfq.cli.output import Reply, elapsed, plural, table
+from wfq.cli.output import Reply, elapsed, table
 from wfq.cli.replay_against import replay_against
 from wfq.client import replaying
 from wfq.client.replaying import Replayed
+from wfq.definition.phrases import plural
 from wfq.ledger import deployments, runs
 from wfq.ledger.bundles import Bundles
 from wfq.model.errors import FleetUnavailable

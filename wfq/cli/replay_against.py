@@ -5,11 +5,11 @@ from collections import Counter
 from dataclasses import asdict, replace
 from pathlib import Path
 
-from wfq.cli.output import Reply, plural, table
+from wfq.cli.output import Reply, table
 from wfq.client import replaying
 from wfq.definition.bundling import build_bundle
 from wfq.definition.home import Home
-from wfq.definition.phrases import as_typed, suggest
+from wfq.definition.phrases import as_typed, plural, suggest
 from wfq.definition.source import Unreadable, read_source
 from wfq.definition.validate import validate
 from wfq.engine.parity import KINDS

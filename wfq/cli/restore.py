@@ -4,8 +4,9 @@ from argparse import Namespace
 from pathlib import Path
 
 from wfq.cli.connection import connect
-from wfq.cli.output import Reply, plural, table
+from wfq.cli.output import Reply, table
 from wfq.definition.home import Home
+from wfq.definition.phrases import plural
 from wfq.ledger import deployments, renames, restoring
 from wfq.ledger.restoring import Restored
 from wfq.model.config import Retention

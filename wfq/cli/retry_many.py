@@ -6,11 +6,11 @@ from argparse import Namespace
 from dataclasses import replace
 
 from wfq.cli.arguments import UsageError
-from wfq.cli.output import Reply, plural, say, table
+from wfq.cli.output import Reply, say, table
 from wfq.cli.versions import bring_up_to_date
 from wfq.client.recovery import Handled, Recovery, Selection, select
 from wfq.client.retrying import UNMEANT_STATUSES
-from wfq.definition.phrases import suggest
+from wfq.definition.phrases import plural, suggest
 from wfq.engine.decisions import Decisions
 from wfq.engine.doubts import Undecided
 from wfq.ledger import continuations, deployments

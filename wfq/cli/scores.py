@@ -4,8 +4,9 @@ from argparse import Namespace
 from statistics import fmean
 
 from wfq.cli.connection import connect
-from wfq.cli.output import Reply, plural, table
+from wfq.cli.output import Reply, table
 from wfq.client.scores import listing
+from wfq.definition.phrases import plural
 
 
 def scores(args: Namespace) -> Reply:

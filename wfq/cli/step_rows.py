@@ -3,7 +3,8 @@
 import json
 from collections.abc import Iterator, Mapping
 
-from wfq.cli.output import elapsed, plural
+from wfq.cli.output import elapsed
+from wfq.definition.phrases import plural
 from wfq.model.runs import ITEMS_FAILED
 from wfq.model.step_reports import UNDER_WAY, Report, id_in
 from wfq.model.times import local_now, parse_instant
@@ -42,7 +43,7 @@ def _took(step: Report) -> str:
 def _remarks(step: Report) -> Iterator[str]:
     if "items" in step:
         counts = _counted(step.get("item_counts", {}))
-        yield f"{step['items']:,} item{'s' * (step['items'] != 1)}{counts and ': '}{counts}"
+        yield f"{plural(step['items'], 'item')}{counts and ': '}{counts}"
     if step["waiting_for"]:
         yield f"waits for {step['waiting_for']}"
     elif decision := step.get("decision"):

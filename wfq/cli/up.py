@@ -5,8 +5,9 @@ from argparse import Namespace
 from dataclasses import replace
 
 from wfq.cli.arguments import UsageError
-from wfq.cli.output import Reply, plural, show, table
+from wfq.cli.output import Reply, show, table
 from wfq.cli.service_log import start_logging
+from wfq.definition.phrases import plural
 from wfq.ledger import deployments
 from wfq.local.supervisor import Supervisor, local_fleet
 from wfq.model.settings import Settings

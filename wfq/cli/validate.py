@@ -5,11 +5,12 @@ from collections import Counter
 from collections.abc import Iterable
 from dataclasses import replace
 
-from wfq.cli.output import Reply, plural
+from wfq.cli.output import Reply
 from wfq.definition import family
 from wfq.definition.connections.listing import connections_of
 from wfq.definition.home import Home
 from wfq.definition.issues import Issue
+from wfq.definition.phrases import plural
 from wfq.definition.validate import Verdict, validate, validate_home
 from wfq.model.errors import WfqError
 from wfq.model.settings import Settings

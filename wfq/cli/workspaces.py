@@ -4,10 +4,10 @@ from argparse import Namespace
 from pathlib import Path
 
 from wfq.cli.arguments import UsageError
-from wfq.cli.output import Reply, plural, table
+from wfq.cli.output import Reply, table
 from wfq.cli.validate import issue_rows
 from wfq.definition.home import Home
-from wfq.definition.phrases import as_typed, listed
+from wfq.definition.phrases import as_typed, listed, plural
 from wfq.definition.validate import Verdict
 from wfq.definition.workspaces.exporting import plan_export, workspace_of
 from wfq.definition.workspaces.importing import plan_import

@@ -1,4 +1,4 @@
-"""The recurring pieces of messages: lists, quotations and suggestions."""
+"""The recurring pieces of messages: lists, counts, quotations and suggestions."""
 
 import json
 import os
@@ -41,6 +41,10 @@ def listed(words: Iterable[str], conjunction: str = "and") -> str:
     if len(others) > _LONGEST_LIST:
         others, last = others[:_LONGEST_LIST], f"{len(others) + 1 - _LONGEST_LIST} more"
     return f"{', '.join(others)} {conjunction} {last}" if others else last
+
+
+def plural(number: int, noun: str) -> str:
+    return f"{number:,} {noun}{'s' * (number != 1)}"
 
 
 def quoted(value: Json) -> str:

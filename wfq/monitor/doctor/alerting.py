@@ -1,8 +1,9 @@
 """Checks that somebody would hear of trouble."""
 
+from wfq.definition.phrases import plural
 from wfq.ledger.receipts import DestinationRow
 from wfq.model.severities import SEVERITIES
-from wfq.monitor.doctor.findings import Finding, count, ok, problem, some, warning
+from wfq.monitor.doctor.findings import Finding, ok, problem, some, warning
 from wfq.monitor.doctor.setup import Setup
 
 _TEST = "`wfq alerts test` then tries it."
@@ -32,7 +33,7 @@ def alerts(setup: Setup) -> Finding:
             f"Alerts below {least} are sent nowhere, and a workflow's are normal by default.",
             "If that is not meant, add a destination under normal in [alerts].",
         )
-    return ok(f"Alerts go to {count(len(places), 'destination')}, and no last try has failed.")
+    return ok(f"Alerts go to {plural(len(places), 'destination')}, and no last try has failed.")
 
 
 def heartbeat(setup: Setup) -> Finding:
@@ -58,4 +59,4 @@ def _unset(row: DestinationRow) -> str:
 
 
 def _held_up(row: DestinationRow) -> str:
-    return f" It has yet to get {count(row['waiting'], 'alert')}." if row["waiting"] else ""
+    return f" It has yet to get {plural(row['waiting'], 'alert')}." if row["waiting"] else ""

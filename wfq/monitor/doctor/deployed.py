@@ -1,9 +1,10 @@
 """Checks of what is deployed."""
 
 from wfq.definition.bundling import build_bundle
+from wfq.definition.phrases import plural
 from wfq.ledger.bundles import DamagedBundle
 from wfq.model.errors import Refused
-from wfq.monitor.doctor.findings import Finding, count, not_checked, ok, problem, some, warning
+from wfq.monitor.doctor.findings import Finding, not_checked, ok, problem, some, warning
 from wfq.monitor.doctor.setup import Setup
 
 
@@ -26,7 +27,7 @@ def bundles(setup: Setup) -> Finding:
             "\n".join(f"{name}: {cause}." for name, cause in list(damaged.items())[:5]),
             "Deploy again, which writes every part afresh.",
         )
-    return ok(f"{count(len(setup.deployed), 'workflow')} deployed, and every file is whole.")
+    return ok(f"{plural(len(setup.deployed), 'workflow')} deployed, and every file is whole.")
 
 
 def drift(setup: Setup) -> Finding | None:

@@ -4,7 +4,7 @@ from collections.abc import Mapping
 from dataclasses import dataclass, field
 from typing import Literal
 
-from wfq.definition.phrases import listed
+from wfq.definition.phrases import listed, plural
 from wfq.model.times import DAY, HOUR, MINUTE, SECOND
 
 
@@ -34,10 +34,6 @@ def not_checked(message: str, mend: str | None = None) -> Finding:
     return Finding("not_checked", message, mend)
 
 
-def count(number: int, noun: str) -> str:
-    return f"{number:,} {noun}{'s' * (number != 1)}"
-
-
 def some(names: list[str]) -> str:
     return listed(names if len(names) <= 4 else [*names[:3], f"{len(names) - 3:,} more"])
 
@@ -47,11 +43,11 @@ def size(amount: float) -> str:
     for unit, power in (("GB", 30), ("MB", 20), ("kB", 10)):
         if amount >= 2**power:
             return f"{amount / 2**power:.1f} {unit}"
-    return count(round(amount), "byte")
+    return plural(round(amount), "byte")
 
 
 def span(milliseconds: float) -> str:
     for unit, length in (("day", DAY), ("hour", HOUR), ("minute", MINUTE)):
         if milliseconds >= 2 * length or milliseconds == length:
-            return count(round(milliseconds / length), unit)
-    return count(round(milliseconds / SECOND), "second")
+            return plural(round(milliseconds / length), unit)
+    return plural(round(milliseconds / SECOND), "second")

@@ -1,7 +1,8 @@
 """Checks of holds and maintenance windows."""
 
 from wfq.client import holding
-from wfq.monitor.doctor.findings import Finding, count, ok, some, warning
+from wfq.definition.phrases import plural
+from wfq.monitor.doctor.findings import Finding, ok, some, warning
 from wfq.monitor.doctor.setup import Setup
 
 
@@ -9,13 +10,13 @@ def holds(setup: Setup) -> Finding:
     """A hold lasts until somebody lifts it, so it may have been forgotten."""
     found = holding.overview(setup.store)
     if found.fleet:
-        waiting = count(sum(queue.waiting for queue in found.workflows), "run")
+        waiting = plural(sum(queue.waiting for queue in found.workflows), "run")
         return warning(
             f"The whole fleet has been held since {found.fleet.since}, with {waiting} waiting.",
             "`wfq release --all` lets runs start.",
         )
     held = [
-        f"{hold.name} since {hold.since} ({count(queue.waiting, 'run')})"
+        f"{hold.name} since {hold.since} ({plural(queue.waiting, 'run')})"
         for queue in found.workflows
         for hold in queue.holds
         if hold.kind == "workflow"

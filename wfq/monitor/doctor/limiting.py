@@ -2,8 +2,9 @@
 
 from wfq.client.limits import LimitRow, listing
 from wfq.client.preflight.limits import check_limits
+from wfq.definition.phrases import plural
 from wfq.ledger.limits import holders
-from wfq.monitor.doctor.findings import Finding, count, ok, some, span, warning
+from wfq.monitor.doctor.findings import Finding, ok, some, span, warning
 from wfq.monitor.doctor.setup import Setup
 
 
@@ -23,6 +24,6 @@ def _describe(setup: Setup, row: LimitRow) -> str:
     steps = [f"{a.instance} in run {a.run[:8]}" for a in holders(setup.store, row["name"], 3)]
     if steps and row["running"] > len(steps):
         steps.append(f"{row['running'] - len(steps):,} more")
-    waiting = f"{count(row['waiting'], 'step')} waiting, the first for {span(row['waited_ms'])}"
+    waiting = f"{plural(row['waiting'], 'step')} waiting, the first for {span(row['waited_ms'])}"
     held = f" It is held by {some(steps)}." if steps else ""
     return f"The limit {row['name']} has {waiting}.{held}"

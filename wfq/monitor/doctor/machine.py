@@ -4,10 +4,10 @@ import os
 import shutil
 from pathlib import Path
 
-from wfq.definition.phrases import as_typed, listed
+from wfq.definition.phrases import as_typed, listed, plural
 from wfq.local.private_redis import find_server
 from wfq.model.errors import WfqError
-from wfq.monitor.doctor.findings import Finding, count, not_checked, ok, problem, size, warning
+from wfq.monitor.doctor.findings import Finding, not_checked, ok, problem, size, warning
 from wfq.monitor.doctor.setup import Setup
 
 _NO_ROOM, _LITTLE_ROOM = 100 * 2**20, 2**30
@@ -23,7 +23,7 @@ def home(setup: Setup) -> Finding:
     if strays := setup.home.strays():
         return warning(" ".join(strays[:3]), "Rename it, or move it out of the home.")
     if names:
-        return ok(f"The home, {where}, has {count(len(names), 'workflow')}.")
+        return ok(f"The home, {where}, has {plural(len(names), 'workflow')}.")
     if setup.settings.redis_url:
         return ok(f"The home, {where}, has no workflows. Only a machine that deploys needs any.")
     return warning(

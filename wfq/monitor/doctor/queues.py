@@ -1,10 +1,11 @@
 """Checks of what waits before it is a run: messages, Celery producers' tasks, and links."""
 
 from wfq.client.queues import listing
+from wfq.definition.phrases import plural
 from wfq.ledger import intake as tasks
 from wfq.ledger.links import owed
 from wfq.model.times import DAY, MINUTE
-from wfq.monitor.doctor.findings import Finding, count, ok, some, span, warning
+from wfq.monitor.doctor.findings import Finding, ok, some, span, warning
 from wfq.monitor.doctor.setup import Setup
 
 
@@ -28,7 +29,7 @@ def messages(setup: Setup) -> Finding | None:
 def intake(setup: Setup) -> Finding | None:
     found = []
     if refused := sum(1 for _ in tasks.refusals(setup.store, setup.backlog.now - DAY)):
-        found.append(f"Refused in the last day: {count(refused, 'task')} from Celery producers.")
+        found.append(f"Refused in the last day: {plural(refused, 'task')} from Celery producers.")
     if waiting := [f"{number:,} for {name}" for name, number in tasks.waiting(setup.store).items()]:
         found.append(f"Celery producers' tasks wait: {some(waiting)}.")
     return warning("\n".join(found), "`wfq intake` lists them.") if found else None

@@ -1,8 +1,9 @@
 """Checks that the ledger reaches the coordinators' files, and that Redis has lost none of it."""
 
+from wfq.definition.phrases import plural
 from wfq.ledger import copy_facts
 from wfq.model.times import DAY, MINUTE, format_instant
-from wfq.monitor.doctor.findings import Finding, count, ok, problem, some, span, warning
+from wfq.monitor.doctor.findings import Finding, ok, problem, some, span, warning
 from wfq.monitor.doctor.setup import Setup
 
 _COPY_LAG = MINUTE
@@ -30,7 +31,7 @@ def data_loss(setup: Setup) -> Finding:
     missing, compared = copy_facts.forgotten_keys(setup.store, path, lost_at)
     if missing:
         return problem(
-            f"{found}. It lacks the keys of {missing:,} of the last {count(compared, 'run')} "
+            f"{found}. It lacks the keys of {missing:,} of the last {plural(compared, 'run')} "
             "before that, which could run again.",
             "Run `wfq restore` with each coordinator's runs.jsonl, and then deploy again.",
         )

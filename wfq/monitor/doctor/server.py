@@ -1,10 +1,11 @@
 """Checks of how Redis is set up: whether a fleet can run on it, and what it could lose."""
 
+from wfq.definition.phrases import plural
 from wfq.ledger import server_facts
 from wfq.ledger.endpoint import Endpoint
 from wfq.ledger.store import OLDEST_REDIS
 from wfq.model.errors import FleetUnavailable
-from wfq.monitor.doctor.findings import Finding, count, not_checked, ok, problem, warning
+from wfq.monitor.doctor.findings import Finding, not_checked, ok, problem, warning
 from wfq.monitor.doctor.setup import Setup
 
 _REPLICA_LAG_SECONDS = 3  # as in `lua/shared/replicas.lua`
@@ -43,7 +44,7 @@ def replicas(setup: Setup) -> Finding:
                 f"The replica at {replica['ip']}:{replica['port']} is not keeping up.",
                 "See its log. A failover to it would lose what it lacks.",
             )
-    return ok(f"Redis has {count(number, 'replica')} in step with it.")
+    return ok(f"Redis has {plural(number, 'replica')} in step with it.")
 
 
 def eviction(setup: Setup) -> Finding:
@@ -55,7 +56,7 @@ def eviction(setup: Setup) -> Finding:
         )
     if evicted := int(setup.info.get("evicted_keys", 0)):
         return warning(
-            f"Redis has evicted {count(evicted, 'key')} under an earlier policy.",
+            f"Redis has evicted {plural(evicted, 'key')} under an earlier policy.",
             "Compare `wfq runs` with runs.jsonl. CONFIG RESETSTAT then clears this.",
         )
     return ok("Redis evicts nothing.")

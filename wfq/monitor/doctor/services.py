@@ -3,11 +3,11 @@
 import shlex
 from collections import defaultdict
 
-from wfq.definition.phrases import listed
+from wfq.definition.phrases import listed, plural
 from wfq.ledger.deployments import PARTITIONS
 from wfq.ledger.members import Member, Role
 from wfq.model.needs import GENERAL, describe_worker
-from wfq.monitor.doctor.findings import Finding, count, ok, problem, some, span, warning
+from wfq.monitor.doctor.findings import Finding, ok, problem, some, span, warning
 from wfq.monitor.doctor.setup import Setup
 
 
@@ -19,7 +19,7 @@ def coordinators(setup: Setup) -> Finding:
             f"No coordinator holds {unheld} of the {PARTITIONS} partitions, whose runs wait.",
             "A handover takes seconds. If this lasts, see the coordinators' logs.",
         )
-    return ok(f"Every partition is held, by {count(len(alive), 'coordinator')}.")
+    return ok(f"Every partition is held, by {plural(len(alive), 'coordinator')}.")
 
 
 def clocks(setup: Setup) -> Finding:
@@ -58,7 +58,7 @@ def workers(setup: Setup) -> Finding:
         )
     if not alive:
         return warning("No worker is alive.", "Start `wfq worker`.")
-    slots = count(sum(worker.concurrency for worker in alive), "slot")
+    slots = plural(sum(worker.concurrency for worker in alive), "slot")
     return ok(f"Every deployed step has a worker, among {len(alive)} alive with {slots}.")
 
 
@@ -87,7 +87,7 @@ def _steps(setup: Setup) -> dict[str, list[str]]:
         for step in plan.steps.values():
             named[step.queue].add(f"{plan.name}/{step.id}")
     steps = {queue: sorted(names) for queue, names in named.items()}
-    waiting = {q.name: [count(q.depth, "waiting step")] for q in setup.backlog.queues if q.depth}
+    waiting = {q.name: [plural(q.depth, "waiting step")] for q in setup.backlog.queues if q.depth}
     return waiting | steps
 
 

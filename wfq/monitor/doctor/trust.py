@@ -1,8 +1,9 @@
 """The check that workers with trusted keys will run what is deployed."""
 
+from wfq.definition.phrases import plural
 from wfq.ledger import deployments
 from wfq.ledger.signatures import config_signers
-from wfq.monitor.doctor.findings import Finding, count, ok, problem, some, warning
+from wfq.monitor.doctor.findings import Finding, ok, problem, some, warning
 from wfq.monitor.doctor.setup import Setup
 
 
@@ -24,7 +25,9 @@ def signatures(setup: Setup) -> Finding | None:
         if unsigned:
             refusals.append((seen.alive, f"{worker.name} trusts no signer of {some(unsigned)}."))
     if not refusals:
-        return ok(f"What is deployed is signed for {count(len(wary), 'worker')} with trusted keys.")
+        return ok(
+            f"What is deployed is signed for {plural(len(wary), 'worker')} with trusted keys."
+        )
     return (problem if refusals[0][0] else warning)(
         "\n".join(message for _, message in refusals[:3]),
         "Such steps fail there. Deploy with --all and --sign, and a key that the worker trusts.",

@@ -4,9 +4,10 @@ from collections import Counter
 
 from wfq.client import retrying
 from wfq.client.timezone import HOW_TO_SET, current
+from wfq.definition.phrases import plural
 from wfq.ledger import backlog, deployments, schedules
 from wfq.model.times import DAY, SECOND, parse_instant
-from wfq.monitor.doctor.findings import Finding, count, ok, problem, some, span, warning
+from wfq.monitor.doctor.findings import Finding, ok, problem, some, span, warning
 from wfq.monitor.doctor.setup import Setup
 
 _INBOX_LAG = 30 * SECOND
@@ -16,7 +17,7 @@ def inboxes(setup: Setup) -> Finding:
     events, lag = setup.backlog.inbox_events, setup.backlog.inbox_lag
     if lag > _INBOX_LAG:
         return problem(
-            f"The inboxes hold {count(events, 'event')}, and the oldest is {span(lag)} old.",
+            f"The inboxes hold {plural(events, 'event')}, and the oldest is {span(lag)} old.",
             "See the coordinators' logs, and start another if they are only busy.",
         )
     return ok("No event has waited long for a coordinator.")
@@ -44,7 +45,7 @@ def timezone(setup: Setup) -> Finding | None:
 def waiting_steps(setup: Setup) -> Finding:
     patience = setup.config.periods.silent_after
     slow = [
-        f"{queue.name} has {count(queue.depth, 'step')}, the first for {span(queue.waited)}"
+        f"{queue.name} has {plural(queue.depth, 'step')}, the first for {span(queue.waited)}"
         for queue in setup.backlog.queues
         if queue.waited > patience
     ]

@@ -10,6 +10,7 @@ from typing import Annotated
 from fastapi import Query, Request, Response
 
 from wfq.definition.connections.neighbours import one_pass
+from wfq.definition.phrases import plural
 from wfq.ledger.bundles import DamagedBundle
 from wfq.web.access import Reader
 from wfq.web.fleet import Fleet
@@ -18,7 +19,6 @@ from wfq.web.pages.drawing.charts import chart_of_record
 from wfq.web.pages.drawing.pictures import Frame, Picture, folded, framed
 from wfq.web.pages.editing.desk import Desk
 from wfq.web.pages.editing.sheet import Sheet
-from wfq.web.pages.filters import counted
 from wfq.web.pages.rendering import link, page
 from wfq.web.pages.routing import page_router
 from wfq.web.pages.subjects import Shelf, Subject
@@ -98,7 +98,7 @@ def _show_all(request: Request, shelf: Shelf, namespace: str, skip: int) -> Resp
     shown = entries[skip : skip + _MOST_FRAMES]
     frames = [
         replace(
-            folded(name, counted(folders[name], "workflow"), icon="folder"),
+            folded(name, plural(folders[name], "workflow"), icon="folder"),
             link=link(request, "/canvas", namespace=name.rstrip("/")),
         )
         for name in shown
@@ -126,7 +126,7 @@ def _frames(request: Request, shelf: Shelf, names: list[str]) -> list[Frame]:
         if unfolds or any(each.relation == "after" for each in record.links):
             with suppress(Problem, DamagedBundle):  # Its own page will say what is wrong.
                 chart = shelf.find(record.id).chart
-        note = counted(steps, "step") if steps else "cannot be read"
+        note = plural(steps, "step") if steps else "cannot be read"
         frame = framed(chart) if unfolds else folded(record.id, note, chart)
         address = partial(link, request, "/canvas", workflow=record.id)
         frames.append(replace(frame, link=address(), address=address, is_valid=record.valid))

@@ -11,6 +11,7 @@ from markupsafe import Markup
 from pygments.formatters.html import HtmlFormatter
 from pygments.lexers.data import JsonLexer
 
+from wfq.definition.phrases import plural
 from wfq.model.printable import printable
 from wfq.model.times import format_instant
 from wfq.web.pages.drawing.lettering import fitted, width_of
@@ -48,10 +49,6 @@ def span(milliseconds: float | None) -> str:
         if count or parts:
             parts.append(f"{count}{unit}")
     return " ".join(parts[:2])
-
-
-def counted(count: int, noun: str) -> str:
-    return f"{count:,} {noun}{'' if count == 1 else 's'}"
 
 
 def prose(sentence: str) -> Markup:
@@ -92,7 +89,7 @@ def icon(name: str, size: int = 16) -> Markup:
 FILTERS: dict[str, Callable[..., object]] = {
     "when": when,
     "span": span,
-    "counted": counted,
+    "counted": plural,
     "prose": prose,
     "dated": dated,
     "dollars": dollars,

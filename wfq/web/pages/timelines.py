@@ -5,12 +5,12 @@ from collections.abc import Iterator
 from dataclasses import dataclass
 
 from wfq.client.run_records import RunRecord
+from wfq.definition.phrases import plural
 from wfq.ledger import attempts
 from wfq.model.instances import UNDO, Instance, step_of
 from wfq.model.runs import AttemptId
 from wfq.model.step_reports import UNDER_WAY, Report, instance_at
 from wfq.model.times import parse_instant
-from wfq.web.pages.filters import counted
 from wfq.web.pages.run_rows import fate_of
 
 _THINNEST = 0.5  # per cent
@@ -63,7 +63,7 @@ class Lane:
             if counts["failed"]:
                 return f"{counts['failed']:,} of {total:,} failed"
             done = counts["succeeded"]
-            return counted(total, "item") if done == total else f"{done:,} of {total:,} done"
+            return plural(total, "item") if done == total else f"{done:,} of {total:,} done"
         if step.get("iteration", 1) > 1:
             return f"{step['iteration']} rounds"
         if step.get("undo") == "succeeded":

@@ -13,12 +13,12 @@ from wfq.definition.editing.edit import Edit
 from wfq.definition.editing.original import Original
 from wfq.definition.home import Home
 from wfq.definition.issues import Place
+from wfq.definition.phrases import plural
 from wfq.definition.source import MAX_BYTES
 from wfq.web.access import Deployer
 from wfq.web.fleet import Fleet
 from wfq.web.pages.editing import step_fields, typed_text
 from wfq.web.pages.editing.desk import Desk
-from wfq.web.pages.filters import counted
 from wfq.web.pages.rendering import link
 from wfq.web.pages.routing import page_router
 from wfq.web.problems import Problem
@@ -193,7 +193,7 @@ def _saved(request: Request, desk: Desk, edit: Edit, said: str, **drawer: str) -
     parts = [said if edit.changed else "Nothing has changed.", *edit.remarks]
     parts.append(desk.effect(edit.name))
     if edit.warnings:
-        parts.append(f"It has {counted(len(edit.warnings), 'warning')}.")
+        parts.append(f"It has {plural(len(edit.warnings), 'warning')}.")
     selection = link(request, "/canvas", workflow=edit.name, **drawer)
     return JSONResponse({"said": " ".join(parts), "go": None, "select": selection})
 
