@@ -45,6 +45,10 @@ SECRETS = [
     "lftp -u bob,«hunter2» ftp.example.com; smbclient //nas/a -U 'bob%«hunter3»' -c ls",
     "sendEmail -xu bob -xp «hunter2»; ncftpput -u bob -p «hunter3» host /to a",
     "backup # the password is «hunter2» and the old pw: «hunter3»",
+    "/opt/backup.sh -u bob -p «hunter2»; imapsync --password1 «hunter3»",
+    "mysqladmin password «hunter2»; aws configure set aws_secret_access_key «hunter3»",
+    "expdp system/«hunter2» directory=d; net rpc shutdown -U bob%«hunter3»",
+    "curl -d '<password>«hunter2»</password>' a; echo «hunter3» | cryptsetup open a b",
     "sqlplus scott/«tiger»@orcl",
     "upload «0123456789abcdef0123456789abcdef01234567» «gh" + "p_" + "a1B2" * 9 + "»",
     "upload «wJa1rXUtnF3MI/K7MdEN6/bPxRf1CYz8Lq2Vn4Hs»",
@@ -57,6 +61,7 @@ HARMLESS = [
     'backup --password "$(cat /etc/backup/password)" --password-file /etc/p --no-auth x',
     "rsync -a /srv/www/ bob@backup.example.com:/volume1/backups/www-2024/ # nightly",
     "/home/bob/.virtualenvs/shop-py311/bin/python manage.py clearsessions >/dev/null 2>&1",
+    "tunnel -u bob -p 2222; cp -u -v -p a b; sqlplus / @sql/report.sql",
     "DEBUG=0 PATH=/opt/bin:$PATH run --keep-daily=7",
 ]
 

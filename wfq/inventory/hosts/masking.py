@@ -22,7 +22,7 @@ _PLAIN_VARIABLE = re.compile(
 _SWITCH = re.compile(r"[0-9]{0,2}|true|false|yes|no", re.IGNORECASE)
 _SECRET_NAME = (
     r"(?i:[\w.-]{0,40}(?:pass(?:word|wd|phrase|code)?|pwd?|secret|token|key|credentials?|bearer"
-    r"|auth(?:orization)?|cookie|signature|dsn|(?<![a-z])(?:pin|pat|sig))(?:[_-]?(?:id|value))?)"
+    r"|auth(?:orization)?|cookie|signature|dsn|(?<![a-z])(?:pin|pat|sig))(?:[_-]?(?:id|value|[0-9]))?)"
 )
 _SECRET_FLAG = re.compile(rf"--?(?!-?no-|-?ask-){_SECRET_NAME}")
 _IN_A_WORD = [
@@ -33,6 +33,7 @@ _IN_A_WORD = [
         rf"[\s&;,=:?]{_SECRET_NAME}=([^\s&;,'\"]+)",
         rf"""(?<![\w.-]){_SECRET_NAME}["']?\s*[:=]\s*(?:"((?:\\.|[^"])+)"|'([^']+)')""",
         r"""(?i)(?:identified by|password) '([^']+)'""",
+        rf"<{_SECRET_NAME}>([^<]+)</",
         r"(?i)\bbearer +([^\s'\"]+)",
         r"^--(?:proxy-)?user=[^:]*:(.+)",
         r"://[^\s/:@]*:(\S+)@",
@@ -53,13 +54,17 @@ _OPTIONS = {
         r"(un)?zip|mosquitto_\w+|ipmitool|sqlcmd": r"-P ?",
         r"ldap\w+": r"-w ?",
         r"openssl": r"-(?:k|K|passin|passout) ",
-        r"smbclient|lftp": r"(?:-[uU]|--user)[ =]?[^%,]*[%,]",
+        r"mysqladmin": r"password ",
+        r"aws": r"\w+_(?:key|token) ",
+        r"sqlplus|sqlldr|rman|(exp|imp)(dp)?": r"\w+/(?=[^@/]+$)",
+        r"smbclient|net|lftp": r"(?:-[uU]|--user)[ =]?[^%,]*[%,]",
         r"(?i:sendemail)|swaks": r"-[xa]p ",
         r"snmp\w+": r"-[cAX] ?",
     }.items()
 }
 _TOLD = re.compile(rf"(?<![\w.-]){_SECRET_NAME}(?: is|:) +([^\s'\"]+)")
-_READS_A_SECRET = re.compile(r"--pass\w+-(stdin|fd)|chpasswd|passwd|kinit|-S")
+_PROMPTS = re.compile(r"mysql\w*|mariadb[\w-]*")  # for the password, after a -p that stands alone
+_READS_A_SECRET = re.compile(r"--pass\w+-(stdin|fd)|chpasswd|passwd|kinit|cryptsetup|-S")
 _URL = re.compile(r"(?:\w://|\b(?=[\w-]+\.[a-z]{2,}/))([^\s/?#]*)([^\s?#'\"]*)([^\s'\"]*)")
 # The path of such a URL is all that it takes to post there.
 _HOOK = re.compile(r"(?i)hook|\bping|cronitor|nosnch|snitch|ntfy|heartbeat|healthchecks|/push/")
@@ -99,6 +104,8 @@ def _in_script(script: str, depth: int) -> Iterator[int]:
         for index, word in enumerate(words):
             before = words[index - 1].text if index else ""
             spans = list(_in_word(word.text, before, options, depth))
+            if _follows_a_user(words, index) and not any(map(_PROMPTS.fullmatch, programs)):
+                spans.append((0, len(word.text)))
             if index and (feeds or script[: _start(word)].rstrip(" '\"").endswith("<<<")):
                 spans.append((0, len(word.text)))
             for start, end in spans:
@@ -107,6 +114,14 @@ def _in_script(script: str, depth: int) -> Iterator[int]:
                 )
             for start, inner in word.scripts:
                 yield from (start + at for at in _in_script(inner, depth + 1))
+
+
+def _follows_a_user(words: list[Word], index: int) -> bool:
+    """`-u NAME -p WORD` is a login for nearly any program, unless the word is a port."""
+    if index < 4 or words[index].text.isdigit():
+        return False
+    flag, user, option = (word.text for word in words[index - 3 : index])
+    return (flag, option) == ("-u", "-p") and not user.startswith("-")
 
 
 def _start(word: Word) -> int:
