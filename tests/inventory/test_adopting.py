@@ -37,7 +37,7 @@ def test_a_reported_cron_job_is_adopted_and_does_on_a_worker_what_it_did(offline
     work.mkdir()
     crontab.write_text(
         f"SHELL=/bin/bash\nHOME={work}\nBUCKET=hunter2-bucket\nLANG=C\n"
-        "0 0 1 1 * cat > seen; printf '<\\%s>' \"$BUCKET\" $LANG {a,b} --token='hunter2 x' "
+        "0 0 1 1 * cat > seen; printf '<\\%s>' \"$BUCKET\" $LANG$LOGNAME {a,b} --token='hunter2 x' "
         ">> seen; printf 'no JSON \\377'%hunter2%input\n"
     )
     (job,) = scan([crontab], system=False).jobs
@@ -61,7 +61,7 @@ def test_a_reported_cron_job_is_adopted_and_does_on_a_worker_what_it_did(offline
     offline.json(*reply["switch_over"][-1].split()[1:])
     assert not deployments.is_paused(offline.store, "yearly")
     assert offline.json("run", "yearly")["status"] == "succeeded"
-    seen = "hunter2\ninput\n<hunter2-bucket><C><a><b><--token=hunter2 x>"
+    seen = f"hunter2\ninput\n<hunter2-bucket><C{job.user}><a><b><--token=hunter2 x>"
     assert (work / "seen").read_text() == seen
 
 

@@ -3,7 +3,7 @@
 import re
 import textwrap
 from collections.abc import Collection
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 from wfq.definition.editing.creating import require_free_name
 from wfq.definition.editing.edit import Change, Edit
@@ -45,7 +45,9 @@ def adoption_of(job: HostJob, offers: Collection[str] = (), name: str | None = N
     """`offers` are those of the workers that report jobs."""
     _require_adoptable(job)
     name = name or re.sub(r"[^a-z0-9]+", "-", job.name.lower())[:64].strip("-") or "job"
-    script = script_for(name, job.launch)
+    # The schedulers say who the user is, and a step is not told.
+    environment = dict.fromkeys(("LOGNAME", "USER"), job.user) | job.launch.environment
+    script = script_for(name, replace(job.launch, environment=environment))
     # With the user in it, so that no other account's worker on that host takes the step.
     need = "worker." + re.sub(r"[^A-Za-z0-9._-]", "-", f"{job.host[:40]}-{job.user}")[:64]
     found = filter(None, (signature_of(*program) for program in programs_in(script.argv)))
