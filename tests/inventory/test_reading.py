@@ -65,6 +65,7 @@ def test_the_list_says_when_each_starts(offline, alone):
     _, often, weekdays = alone.wfq("inventory", "list", "--no-scan").splitlines()
     assert " every minute " in often
     assert " at 09:00, Mon-Fri " in weekdays
+    assert "No record matches" in alone.wfq("inventory", "list", "--no-scan", "--namespace=none")
 
 
 @pytest.mark.parametrize(

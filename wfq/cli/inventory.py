@@ -65,6 +65,8 @@ class _Asked:
         return found.of_runtime(args.runtime) if args.runtime else found
 
     def reply(self, found: Inventory, data: object, said: str, ok: bool = True) -> Reply:
+        if said == text.EMPTY and (self.args.namespace or self.args.runtime):
+            said = "No record matches. `wfq inventory list` has them all."
         notes = []
         if not found.has_fleet:
             machine = "" if self.args.no_scan or self.args.jobs_from else " and this machine"

@@ -16,14 +16,14 @@ _WIDTH = 80
 _OF_A_KIND = 5
 _STARTS = 22
 _DAYS = re.compile(r"\b(Mon|Tue|Wed|Thu|Fri|Sat|Sun)[a-z]*day\b")
-_EMPTY = "The inventory is empty. `wfq new NAME` writes a workflow."
+EMPTY = "The inventory is empty. `wfq new NAME` writes a workflow."
 _GLUE = "\0"
 
 
 def summary(found: Inventory) -> str:
     figures = found.summary
     if not (figures.records or found.findings):
-        return _EMPTY
+        return EMPTY
     steps, open_ = sum(figures.executors.values()), sum(figures.findings.values())
     mix = (f"{name} {n:,} ({n / steps:.0%})" for name, n in figures.executors.items() if n)
     rows = [
@@ -73,7 +73,7 @@ def listing(found: Inventory) -> str:
             if (each.runtime == "workflow") == (heading == "WORKFLOW")
         ]
         parts += [table(rows, (heading, "STARTS", "LAST RUN", "STATE"))] if rows else []
-    return "\n\n".join(parts) or _EMPTY
+    return "\n\n".join(parts) or EMPTY
 
 
 def record(shown: Record, findings: Sequence[Finding], at: str) -> str:
