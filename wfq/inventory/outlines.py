@@ -12,7 +12,7 @@ from wfq.definition.older.reading import format_of, read_older
 from wfq.definition.phrases import listed
 from wfq.definition.reader import read_yaml
 from wfq.definition.source import Unreadable, text_of
-from wfq.definition.step_notes import EXECUTORS
+from wfq.definition.step_notes import ENDINGS, EXECUTORS
 from wfq.definition.structure import Definition, read_definition
 from wfq.definition.trigger_plans import time_trigger
 from wfq.inventory.records import Card, CardStep, Link
@@ -21,8 +21,6 @@ from wfq.model.instances import UNDO
 from wfq.model.triggers import TimeTrigger
 from wfq.model.values import Json
 from wfq.scheduler.wording import times_in_words
-
-_ENDS = {"succeeded": "succeeds", "failed": "fails", "completed": "ends"}
 
 
 @dataclass(frozen=True)
@@ -111,7 +109,7 @@ def _in_words(trigger: written.Trigger) -> str | None:
         case written.QueueTrigger():
             return f"from the queue {trigger.queue}"
         case written.AfterTrigger():
-            return f"after {trigger.workflow} {_ENDS[trigger.status]}"
+            return f"after {trigger.workflow} {ENDINGS[trigger.status]}"
     return None
 
 
