@@ -1,13 +1,16 @@
 import logging
+from pathlib import Path
 
 import pytest
 
+import wfq
 from tests.fleet import shell
 from tests.pages.editing.filling import DIGEST
 from tests.pages.graphs import holding
 from tests.pages.visiting import MARKUP, holds_markup_as_text
 from wfq.definition.format.steps import STEP_KINDS
 from wfq.definition.reader import read_yaml
+from wfq.web.pages.editing import step_fields
 
 
 def written(path):
@@ -223,3 +226,11 @@ def test_a_pipeline_is_offered_only_as_text(author, fleet):
     assert "wfq migrate P_OLD" in page
     assert "/edit/" not in page
     author.yaml("P_OLD").done(text=f"# Old.\n{path.read_text()}")
+
+
+def test_the_texts_of_every_example_step_read_back_as_that_step():
+    paths = list(Path(wfq.__file__).with_name("examples").rglob("*.workflow.yaml"))
+    assert paths
+    for step in (step for path in paths for step in written(path)["steps"].values()):
+        fields = {key: step[key] for key in step if key != "kind"}
+        assert step_fields.changes({}, step_fields.texts_of(step)) == fields

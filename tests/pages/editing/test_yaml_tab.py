@@ -45,6 +45,8 @@ def test_a_stale_text_is_shown_what_it_would_undo(author, digest):
     digest.write_text(f"{DIGEST}# theirs\n")
     lines = form.refused(409, text=f"# mine\n{DIGEST}")["differences"]
     assert [line for line in lines if line[0] in "+-"] == ["+# mine", "-# theirs"]
+    (told,) = form.refused(409, text="\n".join(map(str, range(2000))))["differences"]
+    assert "too different" in told
 
 
 def test_what_the_text_area_could_not_show_is_not_saved_as_it_was_shown(author, digest):

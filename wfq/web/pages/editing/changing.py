@@ -1,8 +1,5 @@
 """The forms of the drawer and of the YAML tab. Each carries the hash of the copy that was seen."""
 
-import difflib
-from itertools import islice
-
 from fastapi import Request, Response
 from fastapi.responses import JSONResponse
 from pydantic import BaseModel, ConfigDict, Json
@@ -24,9 +21,6 @@ from wfq.web.pages.routing import page_router
 from wfq.web.problems import Problem
 
 router = page_router()
-
-_MOST_DIFFERENCES = 400
-_MOST_COMPARED = 10_000  # lines, since comparing takes quadratic time at worst
 
 
 class Seen(BaseModel):
@@ -181,7 +175,8 @@ def put_text(fleet: Fleet, token: Deployer, body: Text) -> Response:
         edit = desk.edit(name, operation, "replaced its text")
     except Problem as problem:
         if problem.body["code"] == "stale":
-            problem.body["differences"] = _differences(desk, name, body.text)
+            now = Original.find(desk.home, name).content
+            problem.body["differences"] = typed_text.differences(body.text, now)
         raise
     said = f"{'Saved.' if edit.changed else 'Nothing has changed.'} {desk.effect(name)}"
     warnings = desk.rows(name, edit.warnings)
@@ -208,13 +203,3 @@ def _class_at(edit: Edit, mapping: Place, field: str) -> str:
         if each.place == place:
             return f"Connected, as {each.verdict}: {each.reason}."
     return "Connected."
-
-
-def _differences(desk: Desk, name: str, typed: str) -> list[str]:
-    """What saving the typed text would do to the file as it is now."""
-    now = typed_text.shown(Original.find(desk.home, name).content).split("\n")
-    mine = typed_text.levelled(typed).split("\n")
-    if max(len(now), len(mine)) > _MOST_COMPARED:
-        return ["The texts are too long to compare here."]
-    lines = list(islice(difflib.unified_diff(now, mine, n=2, lineterm=""), 2, _MOST_DIFFERENCES))
-    return [*lines, "… and more"] if len(lines) + 2 == _MOST_DIFFERENCES else lines
