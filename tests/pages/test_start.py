@@ -1,5 +1,6 @@
 import re
 
+from tests.by_hand import coordinate
 from tests.fleet import shell
 from tests.pages.filling import Filling, marks_of, record
 from tests.pages.visiting import MARKUP, holds_markup_as_text
@@ -38,6 +39,27 @@ def test_a_form_starts_one_run_however_often_it_is_sent_and_a_new_form_another(s
     assert len(fleet.keys("run:*")) == 1
     visitor.post("/start", json=opened(visitor).typed(GOOD))
     assert len(fleet.keys("run:*")) == 2
+
+
+def test_a_form_starts_nothing_that_has_gained_effects_since_it_was_shown(site, fleet):
+    fleet.deploy("w")
+    visitor = site.visitor()
+    form = opened(visitor).typed()
+    fleet.deploy("w", {"only": shell(side_effects=["write"])})
+    assert visitor.post("/start", json=form).json()["code"] == "stale"
+    form = opened(visitor).typed()
+    fleet.deploy("w", {"only": shell(side_effects=["write"]), "harmless": shell()})
+    assert visitor.post("/start", json=form).status_code == 200
+    assert len(fleet.keys("run:*")) == 1
+
+
+def test_only_a_token_that_may_deploy_sees_the_arguments_of_what_is_to_run(site, fleet):
+    steps = {"ask": {"kind": "human", "prompt": "Go?"}, "go": shell("pw=hunter2", needs=["ask"])}
+    fleet.deploy("w", steps)
+    run, _ = fleet.client.enqueue("w"), coordinate(fleet)
+    visitors = site.visitor("read", "enqueue"), site.visitor()
+    for path in ("/start?workflow=w", f"/approvals/{run.id}/ask"):
+        assert ["hunter2" in each.get(path).text for each in visitors] == [False, True]
 
 
 def test_the_validator_marks_each_field_that_it_refuses(site, fleet):

@@ -1,11 +1,11 @@
 """What steps will do to the world, for a person who is about to let them."""
 
 import json
-import shlex
 from collections.abc import Iterable, Iterator
 from dataclasses import dataclass
 
 from wfq.ledger.bundles import Bundles
+from wfq.model import values
 from wfq.model.conditions import Condition
 from wfq.model.errors import one_line
 from wfq.model.kinds.action import Action
@@ -29,7 +29,20 @@ _TESTS = {
 class Deed:
     step: Step
     effects: tuple[str, ...]  # for a step that calls a workflow, those of that workflow's steps
-    runs: str
+
+    def runs(self, with_arguments: bool) -> str:
+        """A command line may hold a secret."""
+        match self.step.work:
+            case Command(argv=[program, _, *_]) if not with_arguments:
+                return f"{one_line(program, 160)} …"
+            case Command(argv=argv):
+                return one_line(" ".join(argv), 160)
+            case Action(name=name):
+                return f"action {name}"
+            case Child(workflow=name):
+                return f"workflow {name}"
+        kind = self.step.work.kind
+        return "asks a person" if kind == "human" else f"{kind} step"
 
     @property
     def condition(self) -> str:
@@ -42,8 +55,13 @@ class Deed:
 
 def deeds(bundles: Bundles, bundle: str, steps: Iterable[Step]) -> list[Deed]:
     """The gravest first, and otherwise in the order written."""
-    found = [Deed(step, _effects(bundles, bundle, step), _runs(step)) for step in steps]
+    found = [Deed(step, _effects(bundles, bundle, step)) for step in steps]
     return sorted(found, key=lambda deed: (set(deed.effects) <= {"write"}, not deed.effects))
+
+
+def digest_of(deeds: Iterable[Deed]) -> str:
+    """Of their effects alone, so that a harmless deployment leaves an open form good."""
+    return values.digest({deed.step.id: list(deed.effects) for deed in deeds if deed.effects})
 
 
 def following(bundles: Bundles, bundle: str, step: str) -> Iterator[Step]:
@@ -81,14 +99,3 @@ def _effects(bundles: Bundles, bundle: str, step: Step) -> tuple[str, ...]:
         steps += [each for manifest in family.values() for each in manifest.plan.steps.values()]
     found = {effect for each in steps for effect in (*each.gated_effects, *["write"] * each.writes)}
     return tuple(sorted(found))
-
-
-def _runs(step: Step) -> str:
-    match step.work:
-        case Command(argv=argv):
-            return one_line(shlex.join(argv), 160)
-        case Action(name=name):
-            return f"action {name}"
-        case Child(workflow=name):
-            return f"workflow {name}"
-    return "asks a person" if step.work.kind == "human" else f"{step.work.kind} step"

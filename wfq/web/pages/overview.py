@@ -22,6 +22,8 @@ router = page_router()
 _FEW = 6
 _ALERTS_SEARCHED = 1000
 _FINDINGS_A_PAGE = 100
+_LEAST_PERIOD = 3  # seconds
+_WORKFLOWS_A_SECOND = 50  # Each renewal reads them all, so a large fleet's come less often.
 
 
 @router.get("/")
@@ -29,7 +31,8 @@ def show_overview(fleet: Fleet, token: Onlooker, request: Request) -> Response:
     if not token.has("read"):
         return RedirectResponse(link(request, "/approvals"), 303)
     store, inventory = fleet.store, inventory_for(fleet, token)
-    counts = [each for each in totals.read(store) if token.covers(each.workflow)]
+    every = totals.read(store)
+    counts = [each for each in every if token.covers(each.workflow)]
     asked = approvals.counts(store)
     status = None if token.namespace else services.status(store)
     alerts = islice(notices.alerts(store, local_now() - DAY), _ALERTS_SEARCHED)
@@ -49,6 +52,7 @@ def show_overview(fleet: Fleet, token: Onlooker, request: Request) -> Response:
         runs=run_lists.ended(store, run_lists.Asked(token, _FEW)).lines,
         alerts=list(islice((a for a in alerts if token.covers(a["workflow"] or "")), _FEW)),
         few=_FEW,
+        period=max(_LEAST_PERIOD, len(every) // _WORKFLOWS_A_SECOND),
     )
 
 

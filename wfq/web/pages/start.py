@@ -15,7 +15,7 @@ from wfq.model.plan import Plan
 from wfq.model.tokens import Token
 from wfq.model.values import Json
 from wfq.web.fleet import Fleet, Served
-from wfq.web.pages.effects import deeds
+from wfq.web.pages.effects import deeds, digest_of
 from wfq.web.pages.forms.fields import ABSENT, Form
 from wfq.web.pages.forms.making import NOTHING, form_for
 from wfq.web.pages.forms.posting import NEEDED, Filled, marked
@@ -39,6 +39,7 @@ _URL = {
 
 class Starting(Filled):
     workflow: str = Field(max_length=600)
+    effects: str  # as they were shown
     key: str = ""
     once: str = Field(pattern="^[0-9a-f]{32}$")  # the same at each try of one start
 
@@ -56,20 +57,26 @@ def show_start(
         return _picker(fleet, token, request, q, after)
     bundle = deployed_bundle(fleet, token, workflow)
     plan = fleet.bundles.manifest(bundle).plan
+    may_do = deeds(fleet.bundles, bundle, plan.graph.values())
     return page(
         request,
         "start.html",
         plan=plan,
         form=_form(plan),
         once=secrets.token_hex(16),
-        deeds=deeds(fleet.bundles, bundle, plan.graph.values()),
+        deeds=may_do,
+        effects=digest_of(may_do),
         paused=deployments.is_paused(fleet.store, workflow),
     )
 
 
 @router.post("/start")
 def start(fleet: Fleet, token: Operator, request: Request, body: Starting) -> Response:
-    plan = fleet.bundles.manifest(deployed_bundle(fleet, token, body.workflow)).plan
+    bundle = deployed_bundle(fleet, token, body.workflow)
+    plan = fleet.bundles.manifest(bundle).plan
+    if body.effects != digest_of(deeds(fleet.bundles, bundle, plan.graph.values())):
+        cause = f"A deployment has changed what {plan.name} may do, so nothing was started now"
+        raise Problem(409, "stale", f"{cause}. Load the page again.")
     form = _form(plan)
     if (value := body.value(form)) is ABSENT:
         if (root := body.root(form)).kind != "json":
@@ -85,9 +92,8 @@ def start(fleet: Fleet, token: Operator, request: Request, body: Starting) -> Re
 
 @router.post("/start/json")
 def draft_input(fleet: Fleet, token: Operator, body: Starting) -> Response:
-    return body.draft(
-        _form(fleet.bundles.manifest(deployed_bundle(fleet, token, body.workflow)).plan)
-    )
+    bundle = deployed_bundle(fleet, token, body.workflow)
+    return body.draft(_form(fleet.bundles.manifest(bundle).plan))
 
 
 def _start_once(fleet: Served, token: Token, body: Starting, value: Json) -> Started:

@@ -14,7 +14,7 @@ form.addEventListener("click", (event) => event.detail > 1 && event.target.close
 
 form.addEventListener("refused", ({ detail: { code, run_id: run } }) => {
   if (code === "started-before") beginAnew();
-  if (!run || !form.dataset.runs) return;
+  if (!run) return;
   const link = Object.assign(document.createElement("a"), { href: form.dataset.runs + run, textContent: "Open that run" });
   form.querySelector("[role=alert]").append(" ", link);
 });
