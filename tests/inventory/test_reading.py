@@ -76,7 +76,6 @@ def test_the_list_says_when_each_starts(offline, alone):
         ("list digest", 2, "takes no id"),
         ("acknowledge --namespace a", 2, "--namespace goes with"),
         ("attention --fail-on drfit", 2, "Did you mean drift?"),
-        ("snapshot", 1, "`wfq up`"),
         ("acknowledge --dir nowhere", 1, "There is no home"),
     ],
 )
@@ -164,3 +163,18 @@ def test_a_later_process_knows_a_large_home_and_sees_what_has_changed(offline, a
     for path in (Settings.read().cache_dir / "inventory").iterdir():
         path.write_bytes(path.read_bytes()[:100])
     assert len(alone.json("list")["records"]) == 4
+
+
+def test_a_take_after_a_warm_up_validates_nothing(fleet, monkeypatch):
+    fleet.deploy("one")
+    taker = Stocktaker(fleet.store, Settings.read(fleet.home.root))
+    taker.warm_up()
+    validations = counted(monkeypatch, checkout, "validate")
+    assert [each.id for each in taker.take().records] == ["one"]
+    assert not validations
+
+
+def test_with_no_fleet_the_series_of_snapshots_is_today(offline):
+    offline.define("one")
+    [today] = offline.json("inventory", "snapshot")["snapshots"]
+    assert today["summary"]["runtimes"]["workflow"] == 1

@@ -95,12 +95,11 @@ def _summary(asked: _Asked) -> Reply:
 
 def _snapshot(asked: _Asked) -> Reply:
     if asked.store is None:
-        raise WfqError(
-            "No fleet is running, and it is the fleet that records a snapshot each day. "
-            "`wfq up` starts one, and `wfq inventory summary` gives today's figures."
-        )
-    days = snapshots.series(asked.store)[-(asked.args.limit or _USUAL_DAYS) :]
-    return Reply({"snapshots": _plain(days)}, text.snapshots(days))
+        days = [snapshots.snapshot_of(asked.take())]
+        note = "No fleet is running, so this is today alone. `wfq up` records one each day."
+    else:
+        days, note = snapshots.series(asked.store)[-(asked.args.limit or _USUAL_DAYS) :], ""
+    return Reply({"snapshots": _plain(days)}, text.snapshots(days), aside=note)
 
 
 def _attention(asked: _Asked) -> Reply:

@@ -80,7 +80,9 @@ def web(args: Namespace) -> None:
         )
         SecretCheck(store).start()
         owner_key = os.environ.get("WFQ_OWNER_KEY")  # from `wfq up`
-        serve(make_app(store, Settings.read(args.dir), owner_key), how, ready)
+        app = make_app(store, Settings.read(args.dir), owner_key)
+        threading.Thread(target=app.state.served.stocktaker.warm_up, daemon=True).start()
+        serve(app, how, ready)
 
 
 def flower(args: Namespace) -> None:

@@ -6,7 +6,7 @@ from dataclasses import dataclass
 import msgspec
 
 from wfq.inventory.stocktaker import Stocktaker
-from wfq.inventory.summary import Summary
+from wfq.inventory.summary import Inventory, Summary
 from wfq.ledger import snapshots
 from wfq.ledger.store import Store
 from wfq.model.settings import Settings
@@ -32,9 +32,12 @@ def series(store: Store) -> list[Snapshot]:
     return [each for each in found if each.format <= _FORMAT]
 
 
+def snapshot_of(found: Inventory) -> Snapshot:
+    return Snapshot(_FORMAT, found.at[:10], found.at, found.has_home, found.summary)
+
+
 def record(store: Store, settings: Settings) -> None:
-    found = Stocktaker(store, settings).take()
-    snapshot = Snapshot(_FORMAT, found.at[:10], found.at, found.has_home, found.summary)
+    snapshot = snapshot_of(Stocktaker(store, settings).take())
     snapshots.add(store, snapshot.date, msgspec.json.encode(snapshot))
 
 

@@ -3,6 +3,7 @@
 import os
 import threading
 from collections.abc import Callable, Iterable, Iterator, Sequence
+from contextlib import suppress
 from pathlib import Path
 from typing import Generic, TypeVar
 
@@ -68,6 +69,11 @@ class Stocktaker:
             records=tuple(records),
             findings=tuple(findings),
         )
+
+    def warm_up(self) -> None:
+        """The first take of a large home validates every file, which nobody should wait for."""
+        with self._lock, suppress(OSError, WfqError):
+            self._checkout.refresh()
 
     def _is_folder(self) -> bool:
         """Other than one that a coordinator has made for its state."""

@@ -43,6 +43,7 @@ SECRETS = [
     "kinit bob <<< '«hunter2»'",
     "openssl enc -pass «pass:hunter2» -k «hunter3»",
     "lftp -u bob,«hunter2» ftp.example.com; smbclient //nas/a -U 'bob%«hunter3»' -c ls",
+    "pt-archiver --source h=db,u=bob,p=«hunter2» --purge",
     "sendEmail -xu bob -xp «hunter2»; ncftpput -u bob -p «hunter3» host /to a",
     "backup # the password is «hunter2» and the old pw: «hunter3»",
     "/opt/backup.sh -u bob -p «hunter2»; imapsync --password1 «hunter3»",

@@ -59,6 +59,7 @@ _OPTIONS = {
         r"sqlplus|sqlldr|rman|(exp|imp)(dp)?": r"\w+/(?=[^@/]+$)",
         r"smbclient|net|lftp": r"(?:-[uU]|--user)[ =]?[^%,]*[%,]",
         r"(?i:sendemail)|swaks": r"-[xa]p ",
+        r"pt-[\w-]+": r"(?:\S*,)?p=",
         r"snmp\w+": r"-[cAX] ?",
     }.items()
 }
