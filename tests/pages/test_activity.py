@@ -88,6 +88,17 @@ def test_a_search_gives_what_reading_every_line_would(fleet):
             ], (chosen, status)
 
 
+def test_a_line_that_another_tool_wrote_breaks_no_page(fleet, site):
+    nulls = dict.fromkeys(("attempts", "error", "started_at", "cost_usd"))
+    odd = [{}, None, "succeeded", nulls, {"started_at": "2026-01-01 10:00"}, {"decision": "yes"}]
+    made = [line("old", "failed", steps={"a": step, "fetch.v2": {}}) for step in odd]
+    made.append(line("old", "failed", error={"code": 1}, undo="no", parent_run_id=None))
+    ids, visitor = take_in(fleet, made), site.visitor()
+    assert listed(visitor) == ids[::-1]
+    for path in ("/runs/{}?step=a", "/runs/{}/retry", "/approvals/{}/a"):
+        assert {visitor.get(path.format(each)).status_code for each in ids} == {200}
+
+
 def test_a_search_that_runs_out_of_time_says_so_and_goes_on(fleet, site, monkeypatch):
     [rare, *_] = take_in(fleet, [line("one"), *(line("one", "failed") for _ in range(2000))])
     visitor = site.visitor("read")

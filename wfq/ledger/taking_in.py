@@ -8,6 +8,7 @@ from typing import NamedTuple
 
 from wfq.ledger import jsonl
 from wfq.ledger.claims import Claim
+from wfq.ledger.foreign_lines import tidied
 from wfq.ledger.renames import Rename, current_name
 from wfq.ledger.store import Store
 from wfq.model.effects import LedgerLine
@@ -15,6 +16,7 @@ from wfq.model.times import parse_instant
 
 _PAGE = 200
 _PAGE_CHARACTERS = 1 << 21
+_encode = json.JSONEncoder(ensure_ascii=False, separators=(",", ":")).encode
 
 
 @dataclass(frozen=True, slots=True)
@@ -73,7 +75,7 @@ def offer_of(line: LedgerLine, renames: Sequence[Rename], *, with_line: bool) ->
         line["workflow"], line["occurrence_key"], line["run_id"], began, 0, line["trigger"]
     )
     name = current_name(renames, claim.workflow, began)
-    text = json.dumps(line, ensure_ascii=False, separators=(",", ":")) if with_line else ""
+    text = _encode(tidied(line)) if with_line else ""
     which = (claim.run_id, name, claim.occurrence_key)
     return Offer(*which, claim.lasts, began, ended, text, line.get("retry_of", ""))
 
