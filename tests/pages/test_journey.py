@@ -7,10 +7,6 @@ from playwright.sync_api import expect
 
 from tests.pages.visiting import browsing
 
-TRIGGER = """  - type: manual
-  - { type: schedule, cron: "0 8 29 2 *", timezone: UTC, into: { text: leap } }
-"""
-
 
 @pytest.mark.timeout(300)
 def test_a_workflow_is_made_run_approved_retried_and_paused(chromium, offline):
@@ -93,11 +89,11 @@ def connect(tab, file):
 
 def schedule_and_pause(tab):
     tab.get_by_role("link", name="Workflow", exact=True).click()
-    tab.get_by_role("link", name="YAML").click()
-    text = tab.get_by_label("The YAML of shop/order")
-    text.fill(text.input_value().replace("  - type: manual\n", TRIGGER))
-    tab.get_by_role("button", name="Save").click()
-    expect(tab.locator("#toasts")).to_contain_text("Saved")
+    tab.get_by_role("link", name="Add schedule").click()
+    tab.get_by_label("Repeats").select_option(label="On the first of each month")
+    tab.get_by_label("At", exact=True).fill("09:05")
+    tab.get_by_role("button", name="Add schedule").click()
+    expect(tab.locator("#drawer .wires")).to_contain_text("At 09:05, on day 1 of the month")
 
     go_to(tab, "Scheduled")
     expect(tab.locator("[data-form=countdown]")).to_contain_text("in ")

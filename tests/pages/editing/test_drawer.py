@@ -96,7 +96,7 @@ def test_a_connection_is_classed_and_a_mismatch_refused(author, fleet, digest):
     assert (send["needs"], send["with"]) == (["rank"], wanted)
     assert "steps.send" not in author.page(step="rank")  # That would be a cycle.
     said = author.form("connect", step="send").done(source="input", field="more")
-    assert "as runtime" in said
+    assert "at run time" in said
 
 
 def test_connections_come_apart_again(author, digest):
@@ -133,6 +133,30 @@ def test_a_step_added_after_a_person_runs_only_if_they_approve(author, digest):
     assert "when" not in steps["ask"]
 
 
+def test_schedules_are_added_refused_and_removed(author, fleet):
+    path = fleet.write(
+        "w.workflow.yaml",
+        DIGEST.replace("digest\n", "w\n")
+        .replace("  required: [title]\n", "", 1)
+        .replace("[title, total]", "[]"),
+    )
+    assert "drawer=schedule" in author.client.get("/scheduled?workflow=w").text
+    form = author.form("schedule", "w", drawer="schedule")
+    assert "no minute '61'" in form.refused(cron="61 * * * *")["detail"]
+    assert "Mars" in form.refused(timezone="Mars")["detail"]
+    form.done(cron=" 30  8 * * mon ", timezone="Europe/Paris")
+    author.form("schedule", "w", drawer="schedule").done()
+    assert "At 08:30, only on Monday, in Europe/Paris" in author.page("w", drawer="schedule")
+
+    first, second = author.forms("unschedule", "w", drawer="schedule")
+    first.done()
+    newer = first.refused(409)["hash"]
+    assert "no longer has" in first.refused(base=newer)["detail"]
+    assert [each.get("cron") for each in written(path)["triggers"]] == [None, "0 8 * * *"]
+    second.done(base=newer)
+    assert written(path)["triggers"] == [{"type": "manual"}]
+
+
 def test_links_are_classed_refused_and_removed(author, fleet, digest):
     for name, kind in (("words", "string"), ("numbers", "integer")):
         output = {"type": "object", "required": ["title"], "properties": {"title": {"type": kind}}}
@@ -140,7 +164,7 @@ def test_links_are_classed_refused_and_removed(author, fleet, digest):
     form = author.form("link", drawer="links")
     assert "type-mismatch" in form.refused(upstream="numbers")["detail"]
     assert digest.read_text() == DIGEST
-    assert form.done(upstream="words").startswith("Connected, as checked")
+    assert form.done(upstream="words").startswith("Connected, and checked now")
     assert "as runtime" in author.form("link", drawer="links").done(
         upstream="words", status="failed"
     )

@@ -15,6 +15,7 @@ from wfq.ledger.store import Store
 from wfq.model.tokens import Token
 from wfq.web.access import Deployer, Reader, require_whole_fleet
 from wfq.web.fleet import Fleet
+from wfq.web.pages.editing.desk import Desk
 from wfq.web.pages.rendering import done, page
 from wfq.web.pages.routing import page_router
 from wfq.web.problems import Problem
@@ -59,6 +60,7 @@ def show_schedules(
         found=lister.page(lister.deployed(None), asked),
         workflow=workflow,
         cursor=cursor,
+        editable=Desk(fleet, token).home.names() if token.has("deploy") else [],
         fleet_paused=schedules.is_fleet_paused(fleet.store),
     )
 

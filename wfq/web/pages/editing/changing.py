@@ -12,6 +12,7 @@ from wfq.definition.home import Home
 from wfq.definition.issues import Place
 from wfq.definition.phrases import plural
 from wfq.definition.source import MAX_BYTES
+from wfq.model.errors import WfqError
 from wfq.web.access import Deployer
 from wfq.web.fleet import Fleet
 from wfq.web.pages.editing import step_fields, typed_text
@@ -58,6 +59,15 @@ class Disconnecting(AtStep):
 class Linking(Seen):
     upstream: str
     status: str = "succeeded"
+
+
+class Scheduling(Seen):
+    cron: str
+    timezone: str
+
+
+class Unscheduling(Seen):
+    which: str  # in words, since in a newer file its place in the list may be another's
 
 
 class Text(Seen):
@@ -162,6 +172,36 @@ def remove_link(fleet: Fleet, token: Deployer, request: Request, body: Linking) 
     return _saved(request, desk, edit, f"Removed the link from {upstream}.", drawer="links")
 
 
+@router.post("/edit/schedule")
+def add_schedule(fleet: Fleet, token: Deployer, request: Request, body: Scheduling) -> Response:
+    desk, name = Desk(fleet, token), body.name
+    cron, zone = " ".join(body.cron.split()), body.timezone.strip()
+
+    def operation(home: Home) -> Edit:
+        trigger = {"type": "schedule", "cron": cron, "timezone": zone}
+        return triggers.schedule(home, name, trigger, add=True, base_hash=body.base)
+
+    edit = desk.edit(name, operation, "added a schedule")
+    return _saved(request, desk, edit, "Added the schedule.", drawer="schedule")
+
+
+@router.post("/edit/unschedule")
+def remove_schedule(
+    fleet: Fleet, token: Deployer, request: Request, body: Unscheduling
+) -> Response:
+    desk, name = Desk(fleet, token), body.name
+
+    def operation(home: Home) -> Edit:
+        original = Original.find(home, name, body.base)
+        for index, each in enumerate(triggers.triggers_in(original, original.data())):
+            if each.get("type") in triggers.TIME_TYPES and triggers.in_words(each) == body.which:
+                return triggers.unschedule(home, name, index, body.base)
+        raise WfqError(f"{name} no longer has that schedule.")
+
+    edit = desk.edit(name, operation, "removed a schedule")
+    return _saved(request, desk, edit, "", drawer="schedule")
+
+
 @router.post("/edit/text", max_body_size=3 * MAX_BYTES)
 def put_text(fleet: Fleet, token: Deployer, body: Text) -> Response:
     """The page stays as it is, caret and all, and takes the new hash from the reply."""
@@ -190,7 +230,7 @@ def _saved(request: Request, desk: Desk, edit: Edit, said: str, **drawer: str) -
     if edit.warnings:
         parts.append(f"It has {plural(len(edit.warnings), 'warning')}.")
     selection = link(request, "/canvas", workflow=edit.name, **drawer)
-    return JSONResponse({"said": " ".join(parts), "go": None, "select": selection})
+    return JSONResponse({"said": " ".join(parts).strip(), "go": None, "select": selection})
 
 
 def _drawer_of(step: str) -> dict[str, str]:
@@ -201,5 +241,6 @@ def _class_at(edit: Edit, mapping: Place, field: str) -> str:
     place = (*mapping, field) if field else mapping
     for each in connections_of(edit.draft) if edit.draft else ():
         if each.place == place:
-            return f"Connected, as {each.verdict}: {each.reason}."
+            when = "at run time" if each.verdict == "runtime" else "now"
+            return f"Connected, and checked {when}: {each.reason}."
     return "Connected."

@@ -10,7 +10,8 @@ from wfq.definition.connections.inlets import Connection
 from wfq.definition.connections.listing import connections_of
 from wfq.definition.draft import Draft
 from wfq.definition.editing.original import Data, Original
-from wfq.definition.format.triggers import AfterTrigger
+from wfq.definition.editing.triggers import in_words
+from wfq.definition.format.triggers import AfterTrigger, TimedTrigger
 from wfq.definition.home import SUFFIX
 from wfq.definition.issues import Issue, Place
 from wfq.definition.source import MAX_BYTES
@@ -23,7 +24,8 @@ from wfq.web.pages.editing.choices import Choice, Property
 from wfq.web.pages.editing.desk import Desk
 from wfq.web.pages.subjects import Subject
 
-_TASKS = {"add": "Add a step", **dict.fromkeys(("links", "input", "result"), "This workflow")}
+_PARTS = ("schedule", "links", "input", "result")
+_TASKS = {"add": "Add a step", **dict.fromkeys(_PARTS, "This workflow")}
 
 
 @dataclass
@@ -32,6 +34,7 @@ class Sheet:
     subject: Subject
     is_text: bool = False  # for the YAML tab
 
+    PARTS = _PARTS
     KINDS = step_fields.KINDS
     ICONS = nodes.ICONS
     FIELDS = step_fields.FIELDS
@@ -137,6 +140,15 @@ class Sheet:
     def links(self) -> list[tuple[AfterTrigger, list[Connection]]]:
         found = self.draft.triggers_of(AfterTrigger) if self.draft else ()
         return [(trigger, self.connections(*at)) for at, trigger in found]
+
+    def schedules(self) -> list[tuple[nodes.Node, str]]:
+        """Each as the graph has it, and as the form that removes it names it."""
+        found = self.draft.triggers.items() if self.draft else ()
+        return [
+            (nodes.trigger(position, each.type, vars(each)), in_words(vars(each)))
+            for position, each in found
+            if isinstance(each, TimedTrigger)
+        ]
 
     def sources(self, step: str | None) -> list[tuple[str, list[Choice]]]:
         known = self.draft is not None and step in self.draft.contracts

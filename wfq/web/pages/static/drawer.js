@@ -75,7 +75,21 @@ function effectChosen(box) {
   }
 }
 
-const FOLLOWED = { "#source": sourceChosen, "#target": targetChosen, "#field-uses": actionChosen, ".effects input": effectChosen };
+function timesChosen(control) {
+  const { repeats, clock, cron } = control.form.elements;
+  if (control === cron) repeats.value = "";
+  clock.parentElement.hidden = !repeats.value.includes("H");
+  const [hour, minute] = (clock.value || clock.defaultValue).split(":").map(Number);
+  if (repeats.value) cron.value = repeats.value.replace("M H", `${minute} ${hour}`);
+}
+
+const FOLLOWED = {
+  "#source": sourceChosen,
+  "#target": targetChosen,
+  "#field-uses": actionChosen,
+  ".effects input": effectChosen,
+  "#repeats, #clock, #cron": timesChosen,
+};
 
 document.addEventListener("input", ({ target }) => {
   if (!target.closest(".sheet")) return;

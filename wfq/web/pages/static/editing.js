@@ -4,6 +4,7 @@ import { select } from "./canvas.js";
 import "./drawer.js";
 import { refit } from "./graph.js";
 import "./yaml.js";
+import "./zones.js";
 
 function element(tag, className, ...children) {
   const made = Object.assign(document.createElement(tag), { className });

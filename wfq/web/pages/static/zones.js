@@ -1,4 +1,10 @@
-// Offers the browser's own list of time zones.
+// Offers the browser's own list of time zones, and its own zone for a new schedule.
 
-const zones = ["UTC", "principal", ...Intl.supportedValuesOf("timeZone")];
-document.getElementById("zones").append(...zones.map((zone) => new Option(zone)));
+function offer() {
+  const [list, field] = [document.getElementById("zones"), document.getElementById("timezone")];
+  list?.replaceChildren(...["UTC", "principal", ...Intl.supportedValuesOf("timeZone")].map((zone) => new Option(zone)));
+  if (field) field.value = Intl.DateTimeFormat().resolvedOptions().timeZone;
+}
+
+offer();
+document.addEventListener("selected", offer);
