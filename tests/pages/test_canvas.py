@@ -150,7 +150,7 @@ def test_neighbours_are_framed_as_far_as_the_token_reaches(fleet, site):
 
 def test_many_workflows_are_shown_by_namespace_and_in_pages(fleet, site):
     visitor = site.visitor("read")
-    assert "No workflows yet" in shown(visitor)
+    assert "There is no workflow yet" in shown(visitor)
     many = [f"a/w{n:02}" for n in range(62)]
     for name in *many, "b/c/deep", "top":
         fleet.define(name)

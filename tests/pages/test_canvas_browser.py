@@ -59,6 +59,15 @@ def test_the_view_outlasts_a_selection_and_a_redrawing(fleet, tab):
     expect(tab.locator(".graph-tip")).to_contain_text("steps.count.output.n is a string")
 
 
+def test_a_graph_that_was_not_moved_makes_room_for_the_drawer(fleet, tab):
+    fleet.define("it", {name: shell() for name in "abc"})
+    opened(tab, "it")
+    tab.get_by_role("link", name="Add step").click()
+    expect(tab.locator("#drawer")).to_be_visible()
+    for key in "abc":
+        expect(step(tab, key)).to_be_in_viewport(ratio=0.99)
+
+
 def test_keys_reach_the_steps_and_connections_of_a_long_graph(fleet, tab):
     fleet.define(
         "long", {"s0": giving("integer")} | {f"s{n + 1}": taking(f"s{n}") for n in range(180)}

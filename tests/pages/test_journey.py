@@ -88,10 +88,11 @@ def connect(tab, file):
 
 
 def schedule_and_pause(tab):
-    tab.get_by_role("link", name="Workflow", exact=True).click()
+    tab.get_by_role("link", name="Its graph").click()
     tab.get_by_role("link", name="Add schedule").click()
     tab.get_by_label("Repeats").select_option(label="On the first of each month")
     tab.get_by_label("At", exact=True).fill("09:05")
+    tab.get_by_label("Input values").fill("text: monthly")
     tab.get_by_role("button", name="Add schedule").click()
     expect(tab.locator("#drawer .wires")).to_contain_text("At 09:05, on day 1 of the month")
 

@@ -90,7 +90,7 @@ def test_a_connection_is_classed_and_a_mismatch_refused(author, fleet, digest):
     assert digest.read_text() == DIGEST
 
     said = form.done(source="steps.rank.output.count", field="total")
-    assert "as checked: steps.rank.output.count always fits send.total." in said
+    assert "checked now: steps.rank.output.count always fits send.total." in said
     send = written(digest)["steps"]["send"]
     wanted = {"title": {"$ref": "input.title"}, "total": {"$ref": "steps.rank.output.count"}}
     assert (send["needs"], send["with"]) == (["rank"], wanted)
@@ -133,28 +133,25 @@ def test_a_step_added_after_a_person_runs_only_if_they_approve(author, digest):
     assert "when" not in steps["ask"]
 
 
-def test_schedules_are_added_refused_and_removed(author, fleet):
-    path = fleet.write(
-        "w.workflow.yaml",
-        DIGEST.replace("digest\n", "w\n")
-        .replace("  required: [title]\n", "", 1)
-        .replace("[title, total]", "[]"),
-    )
-    assert "drawer=schedule" in author.client.get("/scheduled?workflow=w").text
-    form = author.form("schedule", "w", drawer="schedule")
+def test_schedules_are_added_refused_and_removed(author, digest):
+    assert "drawer=schedule" in author.client.get("/scheduled?workflow=digest").text
+    assert "It needs title." in author.page(drawer="schedule")
+    form = author.form("schedule", drawer="schedule")
     assert "no minute '61'" in form.refused(cron="61 * * * *")["detail"]
     assert "Mars" in form.refused(timezone="Mars")["detail"]
-    form.done(cron=" 30  8 * * mon ", timezone="Europe/Paris")
-    author.form("schedule", "w", drawer="schedule").done()
-    assert "At 08:30, only on Monday, in Europe/Paris" in author.page("w", drawer="schedule")
+    assert "Input values: line" in form.refused(into="title: [")["detail"]
+    form.done(cron=" 30  8 * * mon ", timezone="Europe/Paris", into="title: Weekly")
+    author.form("schedule", drawer="schedule").done(into="title: Daily")
+    assert "At 08:30, only on Monday, in Europe/Paris" in author.page(drawer="schedule")
 
-    first, second = author.forms("unschedule", "w", drawer="schedule")
+    first, second = author.forms("unschedule", drawer="schedule")
     first.done()
     newer = first.refused(409)["hash"]
     assert "no longer has" in first.refused(base=newer)["detail"]
-    assert [each.get("cron") for each in written(path)["triggers"]] == [None, "0 8 * * *"]
+    daily = {"type": "schedule", "cron": "0 8 * * *", "timezone": "UTC", "into": {"title": "Daily"}}
+    assert written(digest)["triggers"] == [{"type": "manual"}, daily]
     second.done(base=newer)
-    assert written(path)["triggers"] == [{"type": "manual"}]
+    assert written(digest)["triggers"] == [{"type": "manual"}]
 
 
 def test_links_are_classed_refused_and_removed(author, fleet, digest):
@@ -165,7 +162,7 @@ def test_links_are_classed_refused_and_removed(author, fleet, digest):
     assert "type-mismatch" in form.refused(upstream="numbers")["detail"]
     assert digest.read_text() == DIGEST
     assert form.done(upstream="words").startswith("Connected, and checked now")
-    assert "as runtime" in author.form("link", drawer="links").done(
+    assert "at run time" in author.form("link", drawer="links").done(
         upstream="words", status="failed"
     )
     assert "Nothing" in author.form("link", drawer="links").done(upstream="words")

@@ -26,6 +26,7 @@ def test_each_template_makes_a_workflow_and_leads_to_its_canvas(author, fleet, d
 
 
 def test_no_name_leads_out_of_the_home_or_over_a_file(author, fleet, digest):
+    fleet.define("other")
     outside = fleet.folder / "outside.workflow.yaml"
     outside.write_text(text := DIGEST.replace("digest", "outside"))
     form = author.yaml()
@@ -36,7 +37,7 @@ def test_no_name_leads_out_of_the_home_or_over_a_file(author, fleet, digest):
         form.refused(404, name=name)
         author.form("link", drawer="links").refused(404, upstream=name)
     assert "already exists" in author.client.post("/new", json={"name": "digest"}).text
-    assert (fleet.home.names(), outside.read_text()) == (["digest"], text)
+    assert (fleet.home.names(), outside.read_text()) == (["digest", "other"], text)
 
 
 def test_a_reader_sees_no_variable_or_argument_and_changes_nothing(site, fleet, author):

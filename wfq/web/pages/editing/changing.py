@@ -64,6 +64,7 @@ class Linking(Seen):
 class Scheduling(Seen):
     cron: str
     timezone: str
+    into: str = ""
 
 
 class Unscheduling(Seen):
@@ -179,6 +180,8 @@ def add_schedule(fleet: Fleet, token: Deployer, request: Request, body: Scheduli
 
     def operation(home: Home) -> Edit:
         trigger = {"type": "schedule", "cron": cron, "timezone": zone}
+        if given := step_fields.changes({}, {"with": body.into}).get("with"):
+            trigger["into"] = given
         return triggers.schedule(home, name, trigger, add=True, base_hash=body.base)
 
     edit = desk.edit(name, operation, "added a schedule")
@@ -228,7 +231,7 @@ def _saved(request: Request, desk: Desk, edit: Edit, said: str, **drawer: str) -
     parts = [said if edit.changed else "Nothing has changed.", *edit.remarks]
     parts.append(desk.effect(edit.name))
     if edit.warnings:
-        parts.append(f"It has {plural(len(edit.warnings), 'warning')}.")
+        parts.append(f"It has {plural(len(edit.warnings), 'warning')}, in the YAML tab.")
     selection = link(request, "/canvas", workflow=edit.name, **drawer)
     return JSONResponse({"said": " ".join(parts).strip(), "go": None, "select": selection})
 

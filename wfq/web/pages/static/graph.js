@@ -28,6 +28,9 @@ function begin(view) {
   if (fits) view.reveal(own);
 }
 
+/** A workflow that can be seen whole is kept so, until the visitor pans or zooms. */
+const staysFitted = (view) => !view.isSteered && view.scaleToFit(frameOf(view.scene.querySelector(".workflow"))) >= DISTANT;
+
 function zoom(view, how) {
   if (how === "fit") view.centre(view.scene.getBBox());
   else view.zoom(how === "in" ? 1.3 : 1 / 1.3);
@@ -45,6 +48,7 @@ export function refit(root) {
   const view = views.get(root);
   const [whole, chosen] = [view.scene.getBBox(), root.querySelector(".node[aria-current]")];
   if (view.scaleToFit(whole) >= DISTANT) view.centre(whole);
+  else if (staysFitted(view)) begin(view);
   else if (chosen) reveal(chosen);
   else view.reveal(frameOf(view.scene.querySelector(".workflow")));
 }
@@ -154,7 +158,7 @@ function enliven(root) {
   // It is first called once the graph has a size, which one in a folded part gets only later.
   new ResizeObserver(() => {
     if (!root.clientWidth) return;
-    if (!root.classList.contains("placed")) begin(view);
+    if (!root.classList.contains("placed") || staysFitted(view)) begin(view);
     view.survey();
     light(root);
     root.classList.add("placed");

@@ -22,7 +22,7 @@ function length(seconds, units) {
 const FORMS = {
   ago: (_, ahead) => (Math.abs(ahead) < 2 ? "just now" : ahead > 0 ? `in ${length(ahead, 1)}` : `${length(-ahead, 1)} ago`),
   countdown: (_, ahead) => (ahead > 0 ? `in ${length(Math.ceil(ahead), 2)}` : "due"),
-  elapsed: (_, ahead) => length(Math.max(0, -ahead), 2),
+  elapsed: (_, ahead) => length(Math.max(0, -ahead), 2).replace(/^(\d+)s$/, "$1 s"), // as the server's `span`
   local: (moment, ahead) => (Math.abs(ahead) < HALF_A_YEAR ? LOCAL : FAR).format(moment),
   clock: (moment) => CLOCK.format(moment),
 };

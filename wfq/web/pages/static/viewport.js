@@ -11,6 +11,7 @@ export class Viewport {
   y = 0;
   scale = 1;
   size = [0, 0];
+  isSteered = false; // by the visitor, whose choice then stands
   #steps = [];
 
   constructor(root) {
@@ -66,12 +67,14 @@ export class Viewport {
   }
 
   pan(right, down) {
+    this.isSteered = true;
     this.set(this.x + right, this.y + down);
   }
 
   zoom(factor, [x, y] = [this.room.width / 2, this.room.height / 2]) {
     const scale = Math.min(MOST, Math.max(LEAST, this.scale * factor));
     const change = scale / this.scale;
+    this.isSteered = true;
     this.set(x - (x - this.x) * change, y - (y - this.y) * change, scale);
   }
 
@@ -108,6 +111,6 @@ export class Viewport {
     const { room, scale } = this;
     const right = shift(this.x + box.x * scale, box.width * scale, room.width);
     const down = shift(this.y + box.y * scale, box.height * scale, room.height);
-    if (right || down) this.pan(right, down);
+    if (right || down) this.set(this.x + right, this.y + down);
   }
 }
