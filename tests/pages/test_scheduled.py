@@ -61,6 +61,11 @@ def test_only_a_deployer_of_its_namespace_changes_a_schedule(site, fleet):
     assert shop.get("/scheduled/hosts").status_code == 403
 
 
+def test_a_skipped_time_is_shown_in_the_visitors_zone(site, fleet):
+    skip(fleet, "poll", f"schedule:{(due := '2030-01-31T08:00:00.000Z')}")
+    assert f'datetime="{due}" data-form="local"' in site.visitor().get("/scheduled/skipped").text
+
+
 def test_an_interval_is_re_timed_with_a_whole_number(site, fleet):
     fleet.deploy("poll", **every(5))
     visitor, url = site.visitor(), f"/scheduled/{schedules.every(fleet.store)[0].id}/times"

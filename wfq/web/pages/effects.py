@@ -1,6 +1,7 @@
 """What steps will do to the world, for a person who is about to let them."""
 
 import json
+import shlex
 from collections.abc import Iterable, Iterator
 from dataclasses import dataclass
 
@@ -36,7 +37,7 @@ class Deed:
             case Command(argv=[program, _, *_]) if not with_arguments:
                 return f"{one_line(program, 160)} …"
             case Command(argv=argv):
-                return one_line(" ".join(argv), 160)
+                return one_line(shlex.join(argv), 160)
             case Action(name=name):
                 return f"action {name}"
             case Child(workflow=name):
