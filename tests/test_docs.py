@@ -72,7 +72,8 @@ def test_the_tutorial_runs_as_shown(offline):
 def test_links_between_pages_lead_somewhere():
     for page in (ROOT / "README.md", *(ROOT / "docs").glob("*.md")):
         for file, anchor in re.findall(r"\]\((?!http)([^)#]*)#?([^)]*)\)", page.read_text()):
-            headings = re.findall(r"(?m)^#+ (.*)", (page.parent / (file or page.name)).read_text())
+            text = (page.parent / (file or page.name)).read_text(errors="replace")  # or a picture
+            headings = re.findall(r"(?m)^#+ (.*)", text)
             slugs = {re.sub(r"[^\w -]", "", each.lower()).replace(" ", "-") for each in headings}
             assert anchor in {"", *slugs}, (page.name, file, anchor)
 
