@@ -1,10 +1,14 @@
 import json
+import os
 import re
 import signal
 import subprocess
+import sys
 import urllib.request
 from pathlib import Path
 
+import psutil
+import pytest
 from prometheus_client import generate_latest
 from prometheus_client.parser import text_string_to_metric_families
 
@@ -190,6 +194,16 @@ def test_the_server_outlasts_an_outage_and_ends_when_asked(fragile_fleet):
     server.send_signal(signal.SIGTERM)
     assert server.wait(30) == 0
     assert fleet.log().count("Redis answers again") == 1
+
+
+@pytest.mark.skipif(sys.platform != "linux", reason="only there can a thread's id be signalled")
+def test_the_server_ends_whichever_thread_gets_the_signal(fleet):
+    server = fleet.spawn("metrics", "--port", "0", stdout=subprocess.PIPE)
+    assert server.stdout.readline()
+    process = psutil.Process(server.pid)
+    wait_until(lambda: process.cpu_percent(0.1) == 0)
+    os.kill(next(each.id for each in process.threads() if each.id != server.pid), signal.SIGTERM)
+    assert server.wait(20) == 0
 
 
 def test_the_server_stops_at_a_newer_format(fleet):

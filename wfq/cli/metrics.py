@@ -55,5 +55,7 @@ def _serve(store: Store, args: Namespace) -> None:
         url = f"http://{f'[{host}]' if ':' in host else host}:{server.server_port}/metrics"
         show(Reply({"metrics_url": url}, f"Metrics are at {url}"), args.json)
         collector.collect()  # A wrong URL is logged now, and not at the first scrape.
-        stop.wait()
+        # A signal that comes just before a wait begins, or to another thread, does not end it.
+        while not stop.wait(1):
+            pass
         server.shutdown()
