@@ -4,7 +4,7 @@ from urllib.parse import urlsplit
 
 from wfq.ledger import deployments
 from wfq.ledger.store import Store
-from wfq.local.address import Address, served_here
+from wfq.local.address import own_up
 from wfq.model.settings import Settings
 
 
@@ -12,7 +12,7 @@ def pages_url(store: Store, settings: Settings) -> str | None:
     """With no slash at its end, and no secret."""
     if url := deployments.deployed_config(store).links.pages:
         return url
-    up = _own_up(store, settings)
+    up = own_up(settings, store.url, store.prefix)
     # On a shared Redis, whoever gets a link is not likely to be at this machine.
     return up.web_url if up and up.follows_home else None
 
@@ -21,12 +21,7 @@ def flower_url(store: Store, settings: Settings, *, with_login: bool = False) ->
     """Only `wfq up` knows the login. It is for nobody but an admin of the whole fleet."""
     if url := deployments.deployed_config(store).links.flower:
         return url
-    if not ((up := _own_up(store, settings)) and up.flower_url):
+    if not ((up := own_up(settings, store.url, store.prefix)) and up.flower_url):
         return None
     parts = urlsplit(up.flower_url)
     return up.flower_url if with_login else f"{parts.scheme}://{parts.netloc.rpartition('@')[2]}"
-
-
-def _own_up(store: Store, settings: Settings) -> Address | None:
-    up = served_here(settings)
-    return up if up and (up.redis_url, up.prefix) == (store.url, store.prefix) else None

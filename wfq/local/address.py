@@ -37,7 +37,7 @@ def find_fleet(settings: Settings) -> Address | None:
     """
     if settings.redis_url:
         return Address(settings.redis_url, settings.prefix)
-    address = served_here(settings)
+    address = _served_here(settings)
     if settings.url and not (
         address and _port_here(settings.url) == _port_here(address.web_url) != ""
     ):
@@ -49,10 +49,10 @@ def find_fleet(settings: Settings) -> Address | None:
     return address
 
 
-def is_followed(settings: Settings, redis_url: str, prefix: str) -> bool:
-    """Whether a `wfq up` keeps that fleet the same as this home, whatever WFQ_REDIS_URL says."""
-    here = served_here(settings)
-    return bool(here and here.follows_home and (here.redis_url, here.prefix) == (redis_url, prefix))
+def own_up(settings: Settings, redis_url: str, prefix: str) -> Address | None:
+    """This home's `wfq up`, if it serves that fleet, whatever WFQ_REDIS_URL says."""
+    up = _served_here(settings)
+    return up if up and (up.redis_url, up.prefix) == (redis_url, prefix) else None
 
 
 def _port_here(url: str | None) -> str:
@@ -60,7 +60,7 @@ def _port_here(url: str | None) -> str:
     return found[1] if found else ""
 
 
-def served_here(settings: Settings) -> Address | None:
+def _served_here(settings: Settings) -> Address | None:
     give_up = time.monotonic() + _START_SECONDS
     while _is_locked(settings.state_dir / "up.lock"):
         try:

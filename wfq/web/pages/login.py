@@ -17,7 +17,6 @@ from wfq.web.pages.rendering import done, link, page
 from wfq.web.pages.routing import page_router
 from wfq.web.problems import Problem
 
-public = page_router()
 router = page_router()
 
 _OWN_PATH = re.compile(r"/(?![/\\])[!-~]*")  # Browsers take //host and /\host for another site.
@@ -28,12 +27,12 @@ class Login(BaseModel):
     then: str = ""
 
 
-@public.get("/login")
+@router.get("/login")
 def show_login(request: Request, then: str = "") -> Response:
     return page(request, "login.html", then=then)
 
 
-@public.post("/login", max_body_size=16 * 1024)
+@router.post("/login", max_body_size=16 * 1024)
 async def log_in(fleet: Fleet, request: Request, body: Login) -> Response:
     secret = body.token.strip().rpartition("#")[2]  # People paste the whole link too.
     token, limits = await run_in_threadpool(visitors.token_of, fleet, hash_of(secret))

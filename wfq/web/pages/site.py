@@ -26,7 +26,6 @@ _ROUTERS = (
     canvas.router,
     changing.router,
     creating.router,
-    login.public,
     login.router,
     start.router,
     approvals.router,

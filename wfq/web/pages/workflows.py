@@ -31,14 +31,15 @@ def show_workflows(
     for finding in inventory.findings:
         for id in filter(None, {finding.record, finding.other}):
             findings[id].append(finding)
+    wanted = inventory.record(opened)
     return page(
         request,
         "workflows.html",
-        view=tree.view(found, within, number, inventory.record(opened)),
+        view=tree.view(found, within, number, wanted),
         rows_of=tree.rows_of,
         findings=findings,
         summary=inventory.summary,
         find=find,
         opened=opened,
-        unknown=bool(opened) and inventory.record(opened) is None,
+        unknown=bool(opened) and wanted is None,
     )

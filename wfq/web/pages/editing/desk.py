@@ -15,7 +15,7 @@ from wfq.definition.home import Home
 from wfq.definition.issues import Issue
 from wfq.definition.phrases import as_typed, quoted
 from wfq.ledger import deployments
-from wfq.local.address import is_followed
+from wfq.local.address import own_up
 from wfq.local.follower import publish
 from wfq.model.bundle import content_hash
 from wfq.model.errors import FleetUnavailable, WfqError
@@ -42,7 +42,8 @@ class Desk:
 
     @cached_property
     def deploys(self) -> bool:
-        return is_followed(self.fleet.settings, self.fleet.store.url, self.fleet.store.prefix)
+        up = own_up(self.fleet.settings, self.fleet.store.url, self.fleet.store.prefix)
+        return bool(up and up.follows_home)
 
     def obstacle(self, name: str | None = None) -> str:
         """Why this workflow cannot be edited here or, with none, why none can be created."""
